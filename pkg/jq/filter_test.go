@@ -1,0 +1,171 @@
+package jq_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand"
+	"strings"
+	"testing"
+	"testing/quick"
+
+	"github.com/itchyny/gojq"
+
+	"github.com/modernloop/v2-mcp/pkg/jq"
+)
+
+const roomy = 16 << 20
+
+func run(t testing.TB, source, input string, maxOutput int) (string, error) {
+	t.Helper()
+	f, err := jq.Compile(source)
+	if err != nil {
+		return "", err
+	}
+	out, err := f.Run(t.Context(), []byte(input), maxOutput)
+	return string(out), err
+}
+
+// reply returns a list of at least size bytes, shaped like an API's.
+func reply(size int) string {
+	var b strings.Builder
+	for i := 0; b.Len() < size; i++ {
+		fmt.Fprintf(&b, `,{"id":%d,"title":"Fix bug %d","state":%q,"score":1.50,"user":{"login":"u%d","id":%d},`+
+			`"labels":[{"name":"bug"},{"name":"p%d"}],"body":%q}`,
+			i, i, []string{"open", "closed"}[i%2], i%50, i%50, i%3, strings.Repeat("Some  words here. ", 40))
+	}
+	return "[" + b.String()[1:] + "]"
+}
+
+func TestRun(t *testing.T) {
+	t.Setenv("SECRET", "hunter2")
+	for _, tt := range []struct{ name, filter, input, want string }{
+		{"one output", `.a`, `{"a":{"c":[1,{}],"b":[]}}`, "{\n  \"b\": [],\n  \"c\": [\n    1,\n    {}\n  ]\n}"},
+		{"several outputs", `.[]`, `[[1],2]`, "[\n  [\n    1\n  ],\n  2\n]"},
+		{"no output", `empty`, `1`, `[]`},
+		{"null", `.missing`, `{}`, `null`},
+		{"no HTML escaping", `.`, `"<a>&é"`, `"<a>&é"`},
+		{"past float64", `.id`, `{"id":9007199254740993}`, `9007199254740993`},
+		{"past int64", `.[0]`, `[12345678901234567890]`, `12345678901234567890`},
+		{"trailing zero", `max`, `[1,1.10]`, `1.10`},
+		{"exact arithmetic", `. + 1`, `12345678901234567890`, `12345678901234567891`},
+		{"not a number", `nan`, `0`, `null`},
+		{"env", `env`, `0`, `{}`},
+		{"$ENV", `$ENV.SECRET`, `0`, `null`},
+		{"halt", `1, halt, 2`, `0`, `1`},
+		{"brackets in a string", `"` + strings.Repeat("(", 200) + `" | length`, `0`, `200`},
+		{"garbage is not held", `reduce range(100) as $i (0; . + ("x" * 2e6 | utf8bytelength))`, `0`, `200000000`},
+		{"shared values count once", `("x" * 1e6) as $s | [range(2e5) | $s] | length`, `0`, `200000`},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			got, err := run(t, tt.filter, tt.input, roomy)
+			if err != nil || got != tt.want {
+				t.Errorf("got %q, %v; want %q", got, err, tt.want)
+			}
+		})
+	}
+}
+
+func TestErrors(t *testing.T) {
+	for _, tt := range []struct{ name, filter, input, want string }{
+		{"empty", ``, `0`, "missing query"},
+		{"syntax", ".a |\n  map(]", `0`, `unexpected token "]" at line 2, column 7`},
+		{"cut short", `"a\`, `0`, "line 1"},
+		{"unknown function", `nope(1)`, `0`, "nope/1"},
+		{"long source", strings.Repeat(".|", jq.MaxSourceBytes) + ".", `0`, "bytes long"},
+		{"deep source", strings.Repeat("[", 101) + strings.Repeat("]", 101), `0`, "nested"},
+		{"deep interpolation", strings.Repeat(`"\(`, 101) + "1" + strings.Repeat(`)"`, 101), `0`, "nested"},
+		{"input", `input`, `0`, "not allowed"},
+		{"inputs", `[inputs]`, `0`, "not allowed"},
+		{"import", `import "a" as a; .`, `0`, "cannot load module"},
+		{"include", `include "a"; .`, `0`, "cannot load module"},
+		{"modulemeta", `"a" | modulemeta`, `0`, "cannot load module"},
+		{"debug", `debug`, `0`, "not defined"},
+		{"stderr", `stderr`, `0`, "not defined"},
+		{"halt_error", `"bye" | halt_error`, `0`, "bye"},
+		{"wrong type", `.a`, `[1]`, "expected an object"},
+		{"error after output", `1, error("boom")`, `0`, "boom"},
+		{"bad regexp", `test("(")`, `"a"`, "invalid regular expression"},
+		{"not JSON", `.`, `<html>`, "not one JSON value"},
+		{"two values", `.`, `1 2`, "not one JSON value"},
+		{"deep input", `.`, strings.Repeat("[", 2000) + strings.Repeat("]", 2000), "nested"},
+		{"long number", `. + 1`, strings.Repeat("9", 2000), "digits"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			_, err := run(t, tt.filter, tt.input, roomy)
+			if err == nil || !strings.Contains(err.Error(), tt.want) {
+				t.Errorf("got %v, want an error with %q", err, tt.want)
+			}
+		})
+	}
+}
+
+// Metering rewrites gojq's program, which must not change what it computes.
+func TestAgreesWithPlainGojq(t *testing.T) {
+	steps := []string{
+		`.`, `.[]`, `..`, `.[1:]`, `.[:-1]`, `.[length - 1]`, `[paths]`, `[tostream]`, `fromstream(tostream)`,
+		`to_entries`, `with_entries(.value |= [.])`, `walk(if type == "number" then . + 1 end)`,
+		`.[] |= tojson`, `.[1:][] = 0`, `.[5] = 1`, `.a.b += 1`, `del(.[0], .[2:])`, `del(.. | numbers)`,
+		`sort`, `group_by(type)`, `unique_by(length)`, `min`, `add`, `flatten`, `transpose`, `join("-")`,
+		`. * 2`, `. * .`, `. - [1]`, `. / "a"`, `. == .`, `contains(.)`, `indices(1)`, `pick(.[0])`,
+		`gsub("(?<x>a*)"; "<\(.x)>")`, `[scan("\\w")]`, `tojson | fromjson`, `@base64`, `"\(.)!"`,
+		`first(.[])`, `limit(2; repeat(.))`, `path(.[]?[]?)`, `getpath([0, "a"])`, `. as [$a] ?// $a | $a`,
+		`reduce .[] as $x ([]; [$x] + .)`, `label $out | .[] | ., break $out`, `error`,
+		`def f: . as [$a, $b, $c, $d, $e, $f, $g] | if length > 1 then .[1:] | f else $a end; f`,
+	}
+	const input = `[{"a":{"b":1},"c":"banana"},[1,2.50,[3]],"a b",null,["x","y"],7]`
+	agrees := func(picks [3]uint8) bool {
+		source := "."
+		for _, i := range picks {
+			source += ` | try (` + steps[int(i)%len(steps)] + `) catch [., 1]`
+		}
+		source = "[., .[] | " + source + "]"
+		got, err := run(t, source, input, roomy)
+		if want := plain(t, source, input); err != nil || got != want {
+			t.Errorf("%s\ngot %s, %v\nwant %s", source, got, err, want)
+		}
+		return !t.Failed()
+	}
+	if err := quick.Check(agrees, &quick.Config{MaxCount: 500, Rand: rand.New(rand.NewSource(1))}); err != nil {
+		t.Error(err)
+	}
+}
+
+func plain(t *testing.T, source, input string) string {
+	t.Helper()
+	dec := json.NewDecoder(strings.NewReader(input))
+	dec.UseNumber()
+	var value any
+	query, err := gojq.Parse(source)
+	if err := errors.Join(err, dec.Decode(&value)); err != nil {
+		t.Fatal(err)
+	}
+	value, _ = query.Run(value).Next()
+	text, err := gojq.Marshal(value)
+	var indented bytes.Buffer
+	if err := errors.Join(err, json.Indent(&indented, text, "", "  ")); err != nil {
+		t.Fatal(err)
+	}
+	return indented.String()
+}
+
+func BenchmarkRun(b *testing.B) {
+	for _, size := range []int{200 << 10, 4 << 20} {
+		input := reply(size)
+		for _, bb := range []struct{ name, filter string }{
+			{"select", `map(select(.state == "open") | {id, title, by: .user.login})`},
+			{"group", `group_by(.user.login) | map({by: .[0].user.login, n: length})`},
+			{"walk", `walk(if type == "string" then .[:20] end)`},
+		} {
+			b.Run(fmt.Sprintf("%s/%dKB", bb.name, size>>10), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if _, err := run(b, bb.filter, input, roomy); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
