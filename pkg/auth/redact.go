@@ -1,0 +1,72 @@
+package auth
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Redacted stands where a secret was.
+const Redacted = "[redacted]"
+
+// shortSecret is the length under which a secret may be part of an innocent word,
+// and so is hidden only where it stands alone.
+const shortSecret = 8
+
+// Redact hides each secret in data: as it is, and as JSON, URL or HTML encoders escape it.
+// It returns data itself when there is nothing to hide.
+func Redact(data []byte, secrets ...string) []byte {
+	for _, secret := range secrets {
+		// Encoders leave letters and digits alone, so their longest run is a quick test for any spelling.
+		if secret != "" && bytes.Contains(data, []byte(longestRun(secret))) {
+			data = spellings(secret).ReplaceAllLiteral(data, []byte(Redacted))
+		}
+	}
+	return data
+}
+
+// RedactText is [Redact] for a string.
+func RedactText(text string, secrets ...string) string {
+	return string(Redact([]byte(text), secrets...))
+}
+
+func alphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+func longestRun(secret string) (longest string) {
+	for run := range strings.FieldsFuncSeq(secret, func(r rune) bool { return !alphanumeric(r) }) {
+		if len(run) > len(longest) {
+			longest = run
+		}
+	}
+	return longest
+}
+
+func spellings(secret string) *regexp.Regexp {
+	var pattern strings.Builder
+	for i, r := range secret {
+		if alphanumeric(r) {
+			short := len(secret) < shortSecret
+			if short && i == 0 {
+				pattern.WriteString(`\b`)
+			}
+			pattern.WriteRune(r)
+			if short && i == len(secret)-1 {
+				pattern.WriteString(`\b`)
+			}
+			continue
+		}
+		var percent strings.Builder
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&percent, "%%(?:25)*%02x", b)
+		}
+		literal := regexp.QuoteMeta(string(r))
+		if r == ' ' {
+			literal = "[ +]"
+		}
+		fmt.Fprintf(&pattern, `(?i:(?:\\+u[0-9a-f]{4}){1,2}|%s|&#?\w+;|\\*%s)`, percent.String(), literal)
+	}
+	return regexp.MustCompile(pattern.String())
+}

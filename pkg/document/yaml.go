@@ -1,0 +1,153 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	yaml "github.com/pb33f/go-yaml"
+)
+
+// maxYAMLDepth also ends an alias that contains itself.
+const maxYAMLDepth = 1000
+
+// yamlToJSON rewrites YAML 1.2 as JSON. Decoding into Go values instead would lose the order of
+// keys and the digits of numbers, and turn unquoted dates into timestamps.
+func yamlToJSON(data []byte) ([]byte, error) {
+	var root yaml.Node
+	if err := yaml.Unmarshal(data, &root); err != nil {
+		return nil, err
+	}
+	if len(root.Content) == 0 {
+		return nil, errors.New("it has only comments")
+	}
+	// Aliases let a small file stand for an enormous one.
+	w := yamlWriter{out: make([]byte, 0, len(data)), limit: min(2*MaxSize, 1<<20+100*len(data))}
+	err := w.value(root.Content[0], 0)
+	return w.out, err
+}
+
+type yamlWriter struct {
+	out   []byte
+	steps int
+	limit int
+}
+
+// enter resolves an alias and enforces the limits.
+func (w *yamlWriter) enter(node *yaml.Node, depth int) (*yaml.Node, error) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if depth > maxYAMLDepth {
+		return nil, fmt.Errorf("line %d: nested more than %d deep, or an alias contains itself", node.Line, maxYAMLDepth)
+	}
+	if w.steps += 1 + len(node.Content)/2; w.steps > w.limit || len(w.out) > w.limit {
+		return nil, fmt.Errorf("line %d: aliases expand to more than %d bytes", node.Line, w.limit)
+	}
+	return node, nil
+}
+
+func (w *yamlWriter) value(node *yaml.Node, depth int) error {
+	node, err := w.enter(node, depth)
+	if err != nil {
+		return err
+	}
+	switch node.Kind {
+	case yaml.MappingNode:
+		w.out = append(w.out, '{')
+		err = w.members(node, map[string]bool{}, depth)
+		w.out = append(w.out, '}')
+	case yaml.SequenceNode:
+		w.out = append(w.out, '[')
+		for i := 0; i < len(node.Content) && err == nil; i++ {
+			if i > 0 {
+				w.out = append(w.out, ',')
+			}
+			err = w.value(node.Content[i], depth+1)
+		}
+		w.out = append(w.out, ']')
+	default:
+		w.scalar(node)
+	}
+	return err
+}
+
+// members writes the keys of a mapping that are not yet written: its own, then those merged by "<<".
+func (w *yamlWriter) members(node *yaml.Node, written map[string]bool, depth int) error {
+	var merged []*yaml.Node
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		switch {
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Tag == "!!merge":
+			merged = append(merged, value)
+		case !written[key.Value]:
+			if len(written) > 0 {
+				w.out = append(w.out, ',')
+			}
+			written[key.Value] = true
+			w.quote(key.Value)
+			w.out = append(w.out, ':')
+			if err := w.value(value, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	for _, other := range merged {
+		other, err := w.enter(other, depth)
+		if err == nil && other.Kind == yaml.MappingNode {
+			err = w.members(other, written, depth+1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *yamlWriter) scalar(node *yaml.Node) {
+	switch node.ShortTag() {
+	case "!!null":
+		w.out = append(w.out, "null"...)
+		return
+	case "!!bool":
+		if word := strings.ToLower(node.Value); word == "true" || word == "false" {
+			w.out = append(w.out, word...)
+			return
+		}
+	case "!!int", "!!float":
+		if number := yamlNumber(node.Value); jsontext.Value(number).IsValid() {
+			w.out = append(w.out, number...)
+			return
+		}
+	}
+	w.quote(node.Value)
+}
+
+// yamlNumber respells the numbers that YAML has and JSON lacks. What is left over stays text:
+// 007 is a code to its author, and .inf has no JSON form.
+func yamlNumber(text string) string {
+	if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o") {
+		if n, ok := new(big.Int).SetString(text, 0); ok {
+			return n.String()
+		}
+	}
+	digits, negative := strings.CutPrefix(strings.TrimPrefix(text, "+"), "-")
+	if strings.HasPrefix(digits, ".") {
+		digits = "0" + digits
+	}
+	if negative {
+		digits = "-" + digits
+	}
+	return strings.TrimSuffix(digits, ".")
+}
+
+func (w *yamlWriter) quote(text string) {
+	w.out, _ = jsontext.AppendQuote(w.out, text) // Fails only on bytes that are not UTF-8, which it replaces.
+}

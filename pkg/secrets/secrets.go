@@ -1,0 +1,86 @@
+// Package secrets reads keys and tokens from AWS Secrets Manager, with a Lambda function's credentials.
+package secrets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/smithy-go"
+	"github.com/tidwall/gjson"
+
+	"github.com/modernloop/v2-mcp/pkg/auth"
+)
+
+// PreviousFor is how long after a rotation the key that it replaced is still accepted.
+const PreviousFor = 15 * time.Minute
+
+// A Store is a Secrets Manager client, made on first use.
+type Store struct {
+	client func() *secretsmanager.Client
+}
+
+// New returns a store that takes its region and credentials from the variables that Lambda sets.
+// The SDK's config package would find them too, but it links three more services into the function.
+func New(getenv func(string) string) *Store {
+	return &Store{client: sync.OnceValue(func() *secretsmanager.Client {
+		options := secretsmanager.Options{
+			Region: cmp.Or(getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION")),
+			// Reads are a minute apart, and a connection kept that long may die while the process is frozen.
+			HTTPClient: &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
+			Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
+				return aws.Credentials{
+					AccessKeyID:     getenv("AWS_ACCESS_KEY_ID"),
+					SecretAccessKey: getenv("AWS_SECRET_ACCESS_KEY"),
+					SessionToken:    getenv("AWS_SESSION_TOKEN"),
+				}, nil
+			}),
+		}
+		if endpoint := cmp.Or(getenv("AWS_ENDPOINT_URL_SECRETS_MANAGER"), getenv("AWS_ENDPOINT_URL")); endpoint != "" {
+			options.BaseEndpoint = &endpoint
+		}
+		return secretsmanager.New(options)
+	})}
+}
+
+// Source reads the secret with the given name or ARN. The secret is plain text, or a JSON object
+// as the console saves it, whose value under field is taken.
+func (s *Store) Source(id, field string) auth.Source {
+	return func(ctx context.Context) (auth.Keys, error) {
+		current, created, err := s.version(ctx, id, field, "AWSCURRENT")
+		if err != nil {
+			return auth.Keys{}, err
+		}
+		keys := auth.Keys{Current: current, PreviousUntil: created.Add(PreviousFor)}
+		if time.Now().Before(keys.PreviousUntil) {
+			// A secret that was never rotated has no previous version, and failing to read one only refuses more.
+			keys.Previous, _, _ = s.version(ctx, id, field, "AWSPREVIOUS")
+		}
+		return keys, nil
+	}
+}
+
+func (s *Store) version(ctx context.Context, id, field, stage string) (string, time.Time, error) {
+	out, err := s.client().GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &id, VersionStage: &stage})
+	// These errors reach callers who have shown no key, so they leave out AWS's text, which names accounts and roles.
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return "", time.Time{}, fmt.Errorf("AWS Secrets Manager answered %s", refusal.ErrorCode())
+	} else if err != nil {
+		return "", time.Time{}, errors.New("AWS Secrets Manager could not be reached")
+	}
+	value := aws.ToString(out.SecretString)
+	if parsed := gjson.Parse(value); parsed.IsObject() && gjson.Valid(value) {
+		member := parsed.Get(field)
+		if !member.Exists() {
+			return "", time.Time{}, fmt.Errorf("the secret is a JSON object without the field %s: %w", field, auth.ErrNoKey)
+		}
+		value = member.String()
+	}
+	return value, aws.ToTime(out.CreatedDate), nil
+}
