@@ -36,7 +36,7 @@ func (m *meter) held() int {
 	c.bytes, c.limit = m.hidden+slotBytes*cap(m.pinned), m.allowance
 
 	stacks := m.vm.roots(visit)
-	c.bytes += stacks
+	c.bytes += 3 * stacks // a stack that grows leaves its old copies to the collector
 	for _, v := range m.pinned {
 		visit(v)
 	}
@@ -70,6 +70,9 @@ func (c *census) add(v any, depth int) {
 		end := uintptr(unsafe.Pointer(unsafe.SliceData(v))) + uintptr(cap(v))*slotBytes
 		fresh := v[:c.uncounted(end-1, cap(v))]
 		c.bytes += 24 + slotBytes*len(fresh)
+		if depth == 0 && cap(v) > len(v) {
+			c.bytes += 2 * slotBytes * len(fresh) // it may be growing, as a stack does
+		}
 		for _, element := range fresh {
 			c.add(element, depth+1)
 		}
