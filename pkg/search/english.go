@@ -95,7 +95,8 @@ retry, rerun, restart, redo, run again, try again, resend, redeliver, replay, re
 restart, reboot, power cycle
 trigger, dispatch, run, start, launch, execute, invoke, kick off, fire
 send, post, deliver
-email, mail > send
+email, mail
+email, mail > send, message
 download, export
 upload, attach, import
 attach, link, connect, associate
