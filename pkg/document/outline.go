@@ -49,6 +49,14 @@ func (n Node) Members(yield func(Node) bool) {
 	}
 }
 
+// List returns what Members yields. Callers must not change it.
+func (n Node) List() []Node {
+	if n.members != nil {
+		return n.members
+	}
+	return slices.Collect(n.Members)
+}
+
 // Get returns the first member with the given name.
 func (n Node) Get(key string) Node {
 	for member := range n.Members {

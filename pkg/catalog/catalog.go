@@ -1,0 +1,141 @@
+// Package catalog turns a document into operations, toolsets and input schemas.
+//
+// [New] reads only what names and groups the operations. The rest of each is parsed when it is
+// first listed or called, and then kept.
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/modernloop/v2-mcp/pkg/document"
+	"github.com/modernloop/v2-mcp/pkg/schema"
+)
+
+// A Catalog holds the operations of one document. It is safe for concurrent use.
+type Catalog struct {
+	doc        *document.Document
+	operations []*Operation
+	byName     map[string]*Operation
+	toolsets   map[string]bool
+	unread     []Skip
+
+	mu         sync.Mutex // held while an operation is parsed, for the fields below
+	schemas    *schema.Converter
+	parameters map[string]*declared // by their JSON text, which operations often share
+	servers    map[string]string    // base paths, likewise
+	schemes    map[string]Credential
+}
+
+// A Skip is a part of the document that gives no tool.
+type Skip struct {
+	Route  string `json:"route"`
+	Reason string `json:"reason"`
+}
+
+// Parse returns the catalog of a document in JSON or YAML. It keeps data, which must not change.
+func Parse(data []byte) (*Catalog, error) {
+	doc, err := document.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the document: %w", err)
+	}
+	return New(doc), nil
+}
+
+// New returns the catalog of a document.
+func New(doc *document.Document) *Catalog {
+	c := &Catalog{
+		doc: doc, toolsets: map[string]bool{}, schemas: schema.NewConverter(doc),
+		parameters: map[string]*declared{}, servers: map[string]string{},
+	}
+	paths, err := c.fields(doc.Root.Get("paths"))
+	if err != nil {
+		c.unread = append(c.unread, Skip{"paths", err.Error()})
+	}
+	for _, path := range paths {
+		if !strings.HasPrefix(path.Key, "x-") {
+			c.addPath(path)
+		}
+	}
+	decideWrites(c.operations, len(c.unread) == 0)
+	c.byName = assignNames(c.operations)
+	return c
+}
+
+func (c *Catalog) addPath(path document.Node) {
+	item, err := c.fields(path)
+	if err != nil {
+		c.unread = append(c.unread, Skip{path.Key, err.Error()})
+	}
+	for i, field := range item {
+		switch method := strings.ToUpper(field.Key); method {
+		case "GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY":
+			if item[:i].get(field.Key).Raw == "" {
+				c.addOperation(method, path.Key, field, item)
+			}
+		case "ADDITIONALOPERATIONS":
+			for other := range field.Members {
+				c.addOperation(other.Key, path.Key, other, item)
+			}
+		}
+	}
+}
+
+func (c *Catalog) addOperation(method, path string, node document.Node, item fields) {
+	own, err := c.fields(node)
+	if err != nil {
+		c.unread = append(c.unread, Skip{method + " " + path, err.Error()})
+		return
+	}
+	op := &Operation{
+		Index: len(c.operations), Method: method, Path: path, ID: own.get("operationId").Text(),
+		Toolsets: toolsetsOf(own.get("tags"), path), catalog: c, own: own, item: item,
+	}
+	for _, name := range op.Toolsets {
+		c.toolsets[name] = true
+	}
+	c.operations = append(c.operations, op)
+}
+
+// fields holds the members of an object.
+type fields []document.Node
+
+func (f fields) get(key string) document.Node {
+	for _, field := range f {
+		if field.Key == key {
+			return field
+		}
+	}
+	return document.Node{}
+}
+
+// fields returns an object's own members and then, if it is a reference, those of its target.
+func (c *Catalog) fields(node document.Node) (fields, error) {
+	if node.Exists() && !node.Value().IsObject() {
+		return nil, fmt.Errorf("%s is not an object", node.Key)
+	}
+	own := fields(node.List())
+	ref := slices.IndexFunc(own, func(field document.Node) bool { return field.Key == "$ref" })
+	if ref < 0 {
+		return own, nil
+	}
+	target, err := c.doc.Follow(node)
+	return slices.Concat(own[:ref], own[ref+1:], target.List()), err
+}
+
+// Document returns the document that the catalog was made from.
+func (c *Catalog) Document() *document.Document { return c.doc }
+
+// Title returns the name of the API.
+func (c *Catalog) Title() string { return c.doc.Root.Get("info").Get("title").Text() }
+
+// Operations returns every operation in the document's order. One whose [Operation.Input] fails is no tool.
+func (c *Catalog) Operations() []*Operation { return c.operations }
+
+// Operation returns the operation with the given tool name, or nil.
+func (c *Catalog) Operation(name string) *Operation { return c.byName[name] }
+
+// Unread returns the paths and operations that could not even be named.
+func (c *Catalog) Unread() []Skip { return c.unread }

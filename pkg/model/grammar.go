@@ -1,0 +1,204 @@
+package model
+
+import (
+	"strconv"
+	"strings"
+
+	yaml "github.com/pb33f/go-yaml"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+)
+
+// referenceKey stands for $ref, which libopenapi would try to follow without the document.
+const referenceKey = "x-ref"
+
+// A field function gives the node that libopenapi gets for one member of an object, and the name
+// it goes under. It returns no node for what tools do not use, or what has the wrong type.
+type field func(name string, value gjson.Result) (string, *yaml.Node)
+
+func parameterField(name string, value gjson.Result) (string, *yaml.Node) {
+	switch name {
+	case "name", "in", "description", "style":
+		return name, text(value)
+	case "required", "deprecated", "explode", "allowReserved":
+		return name, flag(value)
+	case "schema":
+		return name, schema(value)
+	}
+	return name, nil
+}
+
+func mediaTypeField(name string, value gjson.Result) (string, *yaml.Node) {
+	switch name {
+	case "schema":
+		return name, schema(value)
+	case "encoding":
+		return name, mapOf(value, func(encoding gjson.Result) *yaml.Node { return object(encoding, encodingField) })
+	}
+	return name, nil
+}
+
+func encodingField(name string, value gjson.Result) (string, *yaml.Node) {
+	switch name {
+	case "contentType", "style":
+		return name, text(value)
+	case "explode", "allowReserved":
+		return name, flag(value)
+	}
+	return name, nil
+}
+
+func securityField(name string, value gjson.Result) (string, *yaml.Node) {
+	switch name {
+	case "type", "name", "in", "scheme":
+		return name, text(value)
+	}
+	return name, nil
+}
+
+func serverField(name string, value gjson.Result) (string, *yaml.Node) {
+	switch name {
+	case "url", "default":
+		return name, text(value)
+	case "variables":
+		return name, mapOf(value, func(variable gjson.Result) *yaml.Node { return object(variable, serverField) })
+	}
+	return name, nil
+}
+
+func schemaField(name string, value gjson.Result) (string, *yaml.Node) {
+	switch name {
+	case "$ref":
+		return referenceKey, text(value)
+	case "type":
+		if value.IsArray() {
+			// YAML authors write null bare.
+			return name, listOf(value, func(item gjson.Result) *yaml.Node { return scalar("!!str", strings.Trim(item.Raw, `"`)) })
+		}
+		return name, text(value)
+	case "description", "title", "format", "pattern", "contentEncoding", "contentMediaType":
+		return name, text(value)
+	case "nullable", "x-nullable":
+		return "nullable", flag(value)
+	case "readOnly", "deprecated", "uniqueItems":
+		return name, flag(value)
+	case "exclusiveMinimum", "exclusiveMaximum":
+		if value.IsBool() {
+			return name, flag(value)
+		}
+		return name, number(value)
+	case "minimum", "maximum", "multipleOf":
+		return name, number(value)
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
+		return name, count(value)
+	case "required":
+		return name, listOf(value, text)
+	case "enum":
+		return name, listOf(value, verbatim)
+	case "const", "default":
+		return name, verbatim(value)
+	case "properties", "patternProperties":
+		return name, mapOf(value, schema)
+	case "allOf", "anyOf", "oneOf", "prefixItems":
+		return name, listOf(value, schema)
+	case "items":
+		if value.IsArray() { // a tuple, as drafts before 2020-12 wrote it
+			return "prefixItems", listOf(value, schema)
+		}
+		return name, schema(value)
+	case "additionalProperties":
+		if value.IsBool() {
+			return name, flag(value)
+		}
+		return name, schema(value)
+	}
+	return name, nil
+}
+
+// schema takes anything but an object as the schema that admits everything. For false, which admits
+// nothing, it gives a read-only schema, since that too is a value that cannot be sent.
+func schema(value gjson.Result) *yaml.Node {
+	if value.Type == gjson.False {
+		value = gjson.Parse(`{"readOnly":true}`)
+	}
+	return object(value, schemaField)
+}
+
+func object(value gjson.Result, member field) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
+	if value.IsObject() {
+		for key, value := range value.ForEach {
+			if name, child := member(key.Str, value); child != nil {
+				node.Content = append(node.Content, scalar("!!str", name), child)
+			}
+		}
+	}
+	return node
+}
+
+func mapOf(value gjson.Result, each func(gjson.Result) *yaml.Node) *yaml.Node {
+	if !value.IsObject() {
+		return nil
+	}
+	return object(value, func(name string, value gjson.Result) (string, *yaml.Node) { return name, each(value) })
+}
+
+func listOf(value gjson.Result, each func(gjson.Result) *yaml.Node) *yaml.Node {
+	if !value.IsArray() {
+		return nil
+	}
+	node := &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq"}
+	for _, item := range value.ForEach {
+		if child := each(item); child != nil {
+			node.Content = append(node.Content, child)
+		}
+	}
+	return node
+}
+
+func scalar(tag, value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
+}
+
+func text(value gjson.Result) *yaml.Node {
+	switch value.Type {
+	case gjson.String:
+		return scalar("!!str", value.Str)
+	case gjson.JSON, gjson.Null:
+		return nil
+	default:
+		return scalar("!!str", value.Raw)
+	}
+}
+
+func flag(value gjson.Result) *yaml.Node {
+	switch strings.ToLower(value.String()) {
+	case "true", "yes":
+		return scalar("!!bool", "true")
+	case "false", "no":
+		return scalar("!!bool", "false")
+	}
+	return nil
+}
+
+func number(value gjson.Result) *yaml.Node {
+	if _, err := strconv.ParseFloat(value.Raw, 64); err != nil {
+		return nil
+	}
+	return scalar("!!float", value.Raw)
+}
+
+func count(value gjson.Result) *yaml.Node {
+	if _, err := strconv.ParseUint(value.Raw, 10, 63); err != nil {
+		return nil
+	}
+	return scalar("!!int", value.Raw)
+}
+
+// verbatim keeps a value as its JSON text, so that numbers keep their digits.
+func verbatim(value gjson.Result) *yaml.Node {
+	if value.Type == gjson.JSON {
+		return scalar("!!str", string(pretty.Ugly([]byte(value.Raw))))
+	}
+	return scalar("!!str", value.Raw)
+}

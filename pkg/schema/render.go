@@ -1,0 +1,255 @@
+package schema
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+)
+
+// InputPrefix starts every input schema, so a further argument can be spliced in after it.
+const InputPrefix = `{"type":"object","properties":{`
+
+// A renderer writes one input schema, leaving out what its plan has cut.
+type renderer struct {
+	out   []byte
+	limit int // Past this size it gives up, which also ends a cycle that it tries to inline.
+
+	plan  *plan // nil to inline everything in full
+	level int   // how many of the plan's cuts apply
+	uses  map[*shape]int
+	defs  []*shape
+	names []string // of defs
+
+	problems []error
+}
+
+// input reports whether the schema stayed within the limit.
+func (r *renderer) input(arguments []Argument) bool {
+	r.out, r.defs, r.names, r.problems = append(r.out[:0], InputPrefix...), nil, nil, nil
+	var required []string
+	for _, argument := range arguments {
+		r.key(argument.Name)
+		r.schema(argument.Schema)
+		if argument.Required {
+			required = append(required, argument.Name)
+		}
+	}
+	r.out = append(r.out, '}')
+	r.required(required)
+	r.field("additionalProperties", "false")
+	if len(r.defs) > 0 {
+		r.field("$defs", "{")
+		for i := 0; i < len(r.defs); i++ {
+			r.key(r.names[i])
+			r.out = append(r.out, '{')
+			r.shape(r.defs[i], true)
+			r.out = append(r.out, '}')
+		}
+		r.out = append(r.out, '}')
+	}
+	r.out = append(r.out, '}')
+	return len(r.out) <= r.limit
+}
+
+func (r *renderer) schema(s *Schema) {
+	if len(r.out) > r.limit {
+		return
+	}
+	r.out = append(r.out, '{')
+	if r.shows(s) {
+		s.Types() // Reads s, and settles the types of its shape.
+		if s.err != nil && !slices.Contains(r.problems, s.err) {
+			r.problems = append(r.problems, s.err)
+		}
+		r.shape(s.shape, false)
+		r.remarks(s)
+	}
+	r.out = append(r.out, '}')
+}
+
+func (r *renderer) remarks(s *Schema) {
+	d := r.detail(s)
+	if words := s.describe(d, r.showsEnum(s.shape)); words != "" {
+		r.key("description")
+		r.quote(words)
+	}
+	if d > sentence {
+		return
+	}
+	switch s.format {
+	case "date-time", "date", "time", "duration", "email", "uri", "uuid": // the formats that clients know
+		r.field("format", `"`+s.format+`"`)
+	}
+	if s.fallback != "" && s.fallback != "null" {
+		if value, ok := s.types.Coerce(gjson.Parse(s.fallback)); ok {
+			r.field("default", value.Raw)
+		}
+	}
+}
+
+// shape writes the keywords of sh, or a reference to them.
+func (r *renderer) shape(sh *shape, defining bool) {
+	r.types(sh.types)
+	if !defining && r.shares(sh) {
+		r.field("$ref", `"#/$defs/`+r.define(sh)+`"`)
+		if sh.types&Array != 0 {
+			r.field("items", "{}")
+		}
+		return
+	}
+	if len(sh.enum) > 0 && r.showsEnum(sh) {
+		r.field("enum", "["+strings.Join(sh.enum, ",")+"]")
+	}
+	for i, value := range sh.limits.all {
+		// Validators divide in binary floating point, where 19.99 is no multiple of 0.01.
+		if keyword := limitKinds[i].keyword; keyword != "multipleOf" || !strings.ContainsAny(value, ".eE") {
+			r.field(keyword, value)
+		}
+	}
+	if sh.portablePattern() {
+		r.key("pattern")
+		r.quote(sh.pattern)
+	}
+	r.object(sh)
+	if sh.types&Array != 0 {
+		if len(sh.tuple) > 0 {
+			r.list("prefixItems", sh.tuple, false)
+		}
+		r.key("items")
+		r.schema(sh.items)
+	}
+	r.choices(sh)
+}
+
+func (r *renderer) types(types Types) {
+	names := slices.Collect(types.Names)
+	if len(names) == 1 {
+		r.field("type", `"`+names[0]+`"`)
+	} else if len(names) > 1 {
+		r.field("type", `["`+strings.Join(names, `","`)+`"]`)
+	}
+}
+
+func (r *renderer) object(sh *shape) {
+	var absent map[string]bool
+	shown, cut := 0, false
+	for _, property := range sh.properties {
+		if len(r.out) > r.limit {
+			return
+		}
+		if shows := r.shows(property.Schema); !shows || property.Schema.read().readOnly {
+			if absent == nil {
+				absent = map[string]bool{}
+			}
+			absent[property.Name], cut = true, cut || !shows
+			continue
+		}
+		if shown++; shown == 1 {
+			r.field("properties", "{")
+		}
+		r.key(property.Name)
+		r.schema(property.Schema)
+	}
+	if shown > 0 {
+		r.out = append(r.out, '}')
+	}
+	r.required(slices.DeleteFunc(slices.Clone(sh.required), func(name string) bool { return absent[name] }))
+	switch {
+	case cut && shown > 0:
+		r.field("additionalProperties", "true") // Says that the list is not complete.
+	case cut:
+	case sh.closed:
+		r.field("additionalProperties", "false")
+	case r.shows(sh.extra) && (sh.extra.read().constrains() || sh.extra.description != ""):
+		r.key("additionalProperties")
+		r.schema(sh.extra)
+	}
+}
+
+func (r *renderer) required(names []string) {
+	if len(names) == 0 {
+		return
+	}
+	r.field("required", "[")
+	for _, name := range names {
+		r.separate()
+		r.quote(name)
+	}
+	r.out = append(r.out, ']')
+}
+
+func (r *renderer) choices(sh *shape) {
+	lists := r.shownChoices(sh)
+	if len(lists) == 0 {
+		return
+	}
+	orNull := sh.nullable || sh.declared&Null != 0
+	r.list("anyOf", lists[0], orNull)
+	if len(lists) > 1 {
+		r.field("allOf", "[")
+		for _, list := range lists[1:] {
+			r.separate()
+			r.out = append(r.out, '{')
+			r.list("anyOf", list, orNull)
+			r.out = append(r.out, '}')
+		}
+		r.out = append(r.out, ']')
+	}
+}
+
+func (r *renderer) list(keyword string, schemas []*Schema, orNull bool) {
+	r.field(keyword, "[")
+	for _, s := range schemas {
+		r.separate()
+		r.schema(s)
+	}
+	if orNull {
+		r.out = append(r.out, `,{"type":"null"}`...)
+	}
+	r.out = append(r.out, ']')
+}
+
+// define returns the name of sh under $defs.
+func (r *renderer) define(sh *shape) string {
+	if i := slices.Index(r.defs, sh); i >= 0 {
+		return r.names[i]
+	}
+	// The last word of a name such as io.k8s.api.core.v1.Pod tells most.
+	words := strings.FieldsFunc(sh.name, func(c rune) bool {
+		return c != '_' && c != '-' && (c < '0' || c > '9') && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z')
+	})
+	stem := "shared"
+	if len(words) > 0 {
+		stem = words[len(words)-1]
+	}
+	name := stem[:min(len(stem), 40)]
+	for slices.Contains(r.names, name) {
+		name += strconv.Itoa(len(r.names))
+	}
+	r.defs, r.names = append(r.defs, sh), append(r.names, name)
+	return name
+}
+
+func (r *renderer) separate() {
+	if last := r.out[len(r.out)-1]; last != '{' && last != '[' {
+		r.out = append(r.out, ',')
+	}
+}
+
+func (r *renderer) key(name string) {
+	r.separate()
+	r.quote(name)
+	r.out = append(r.out, ':')
+}
+
+func (r *renderer) field(name, json string) {
+	r.key(name)
+	r.out = append(r.out, json...)
+}
+
+func (r *renderer) quote(text string) {
+	r.out, _ = jsontext.AppendQuote(r.out, text) // Fails only on bytes that are not UTF-8, which it replaces.
+}
