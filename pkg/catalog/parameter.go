@@ -54,6 +54,8 @@ type Encoding struct {
 	MediaType     string
 	// File marks a form field whose base64 stands for bytes.
 	File bool
+	// Fields holds the encodings of a form's fields, where the value is a whole form.
+	Fields map[string]Encoding
 }
 
 // declared is a parameter as the document declares it, for all operations that share it.
@@ -118,7 +120,7 @@ func (c *Catalog) declare(use document.Node) (*declared, error) {
 		if content, err = c.content(node.Get("content")); err != nil {
 			return nil, err
 		}
-		d.schema, d.Encoding = content.schema, Encoding{MediaType: content.mediaType}
+		d.schema, d.Encoding = content.schema, Encoding{MediaType: content.mediaType, Fields: content.fields}
 	default:
 		if err = c.declareInline(d, node); err != nil {
 			return nil, err

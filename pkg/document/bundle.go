@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"github.com/modernloop/v2-mcp/pkg/origin"
 )
 
 // maxFiles bounds the reads that one document can cause.
@@ -98,7 +100,7 @@ func (b *bundler) redirect(from *bundledFile, ref string) (string, error) {
 		if err != nil {
 			return "", cause(err)
 		}
-		if !sameOrigin(location, b.source) {
+		if !origin.Same(location, b.source) {
 			return "", ErrOtherHost
 		}
 		file = b.file(location)

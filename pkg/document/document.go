@@ -68,7 +68,7 @@ func decode(data []byte) (Node, error) {
 		}
 	}
 	// The parts of a large document are slices of this one string, which a copy would double.
-	return scan(data, unsafe.String(unsafe.SliceData(data), len(data))) //nolint:gosec // data is never written again.
+	return scan(data, unsafe.String(unsafe.SliceData(data), len(data))) // data is never written again.
 }
 
 // startsAsJSON tells a JSON object from YAML, whose flow style starts with a brace too.

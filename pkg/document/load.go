@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/modernloop/v2-mcp/pkg/origin"
 )
 
 // fetchTimeout bounds the download of one file.
@@ -88,7 +90,7 @@ func readFile(location *url.URL, named bool, limit int) ([]byte, error) {
 	if !named && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
-	file, err := os.Open(path) //nolint:gosec // Reading the user's file is the point.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +110,7 @@ func fetch(ctx context.Context, location *url.URL, token string, limit int) ([]b
 	client := http.Client{Timeout: fetchTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		// net/http would keep the token for a subdomain or another port, and put the first URL's query in Referer.
 		next.Header.Del("Referer")
-		if !sameOrigin(next.URL, location) {
+		if !origin.Same(next.URL, location) {
 			next.Header.Del("Authorization")
 		}
 		if len(via) > 10 {
@@ -126,8 +128,6 @@ func fetch(ctx context.Context, location *url.URL, token string, limit int) ([]b
 	}
 	return readAtMost(reply.Body, reply.ContentLength, limit)
 }
-
-func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
 
 // readAtMost reads r, which is expected to hold size bytes, into one allocation.
 func readAtMost(r io.Reader, size int64, limit int) ([]byte, error) {

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/modernloop/v2-mcp/pkg/gateway"
+	"github.com/modernloop/v2-mcp/pkg/mcpserver"
+)
+
+func (p *program) call() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "call NAME [JSON]", Short: "Call one tool and print its result", Args: cobra.RangeArgs(1, 2),
+		Long:    "Calls one tool. JSON is an object of arguments, or - to read that from standard input.",
+		Example: `  v2-mcp call get_order '{"id":7}'` + "\n" + `  v2-mcp call create_order '{"body":{"item":"tea"}}' --dry-run`,
+	}
+	query, asJSON := viewFlags(cmd, "toolsets", "tools", "write", "mode", "jq"), jsonFlag(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "print the HTTP request, with credentials hidden, and send nothing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		arguments, err := readArguments(cmd.InOrStdin(), args[1:])
+		if err != nil {
+			return err
+		}
+		options := query()
+		if *dryRun {
+			options.Set("write", "true") // Looking at a write is a read.
+		}
+		g, view, err := p.openView(cmd, options)
+		if err != nil {
+			return err
+		}
+		defer g.Upstream.Close()
+		if *dryRun {
+			request, err := g.Server.Preview(view, args[0], arguments)
+			if err != nil {
+				return errors.New(string(g.Upstream.Redact([]byte(err.Error()))))
+			}
+			return printRequest(cmd.OutOrStdout(), g, request, *asJSON)
+		}
+		if err = g.RequireKey(); err != nil {
+			return err
+		}
+		result, err := g.Server.Call(cmd.Context(), view, args[0], arguments)
+		if err != nil {
+			return err
+		}
+		if err = printResult(cmd.OutOrStdout(), result, *asJSON); err == nil && result.IsError {
+			err = errors.New("the call failed")
+		}
+		return err
+	}
+	return cmd
+}
+
+func readArguments(stdin io.Reader, args []string) (arguments json.RawMessage, err error) {
+	switch {
+	case len(args) == 0:
+		return nil, nil
+	case args[0] == "-":
+		arguments, err = io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), mcpserver.MaxMessage+1))
+	default:
+		arguments = []byte(args[0])
+	}
+	if err == nil {
+		_, err = mcpserver.Screen(arguments)
+	}
+	if err == nil {
+		err = json.Unmarshal(arguments, new(json.RawMessage))
+	}
+	if err != nil {
+		return nil, fmt.Errorf(`the arguments must be JSON, such as '{"id":7}': %w`, err)
+	}
+	return arguments, nil
+}
+
+func printResult(w io.Writer, result *mcpserver.Result, asJSON bool) error {
+	if asJSON {
+		return printJSON(w, result)
+	}
+	var out strings.Builder
+	for _, item := range result.Content {
+		switch {
+		case item.Resource != nil:
+			fmt.Fprintf(&out, "%d bytes of %s; --json prints them as base64\n", len(item.Resource.Blob), item.Resource.MIMEType)
+		case item.Data != nil:
+			fmt.Fprintf(&out, "%d bytes of %s; --json prints them as base64\n", len(item.Data), item.MIMEType)
+		default:
+			fmt.Fprintln(&out, strings.TrimSuffix(string(item.Text), "\n"))
+		}
+	}
+	return printText(w, out.String())
+}
+
+func printRequest(w io.Writer, g *gateway.Gateway, request *http.Request, asJSON bool) error {
+	body, err := io.ReadAll(cmp.Or[io.Reader](request.Body, http.NoBody))
+	if err != nil {
+		return err
+	}
+	hide := func(text string) string { return string(g.Upstream.Redact([]byte(text))) }
+	shown := struct {
+		Method  string            `json:"method"`
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers"`
+		Body    string            `json:"body,omitempty"`
+	}{request.Method, hide(request.URL.String()), map[string]string{}, hide(string(body))}
+	for name := range request.Header {
+		shown.Headers[name] = hide(request.Header.Get(name))
+	}
+	if asJSON {
+		return printJSON(w, shown)
+	}
+	text := shown.Method + " " + shown.URL + "\n"
+	for _, name := range slices.Sorted(maps.Keys(shown.Headers)) {
+		text += name + ": " + shown.Headers[name] + "\n"
+	}
+	if shown.Body != "" {
+		text += "\n" + shown.Body + "\n"
+	}
+	return printText(w, text)
+}

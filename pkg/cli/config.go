@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/clientconfig"
+	"github.com/modernloop/v2-mcp/pkg/endpoint"
+	"github.com/modernloop/v2-mcp/pkg/gateway"
+	"github.com/modernloop/v2-mcp/pkg/origin"
+	"github.com/modernloop/v2-mcp/pkg/settings"
+	"github.com/modernloop/v2-mcp/pkg/upstream"
+)
+
+func (p *program) config() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "config codex|claude|cursor|vscode", Short: "Print the entry to paste into a client's configuration",
+		Args: cobra.ExactArgs(1), ValidArgs: clientconfig.Clients(),
+		Example: "  v2-mcp config codex --url https://example.com/mcp/v1 --toolsets a,b\n  v2-mcp config claude --stdio --spec api.yaml",
+	}
+	query, asJSON := viewFlags(cmd, "toolsets", "tools", "write", "mode", "jq"), jsonFlag(cmd)
+	address := cmd.Flags().String("url", "http://"+defaultListen+endpoint.Path, "the endpoint's `URL`")
+	name := cmd.Flags().String("name", "modernloop", "the server's `name` in the client")
+	stdio := cmd.Flags().Bool("stdio", false, "have the client start this program, in place of calling a URL")
+	cmd.MarkFlagsMutuallyExclusive("url", "stdio")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		target, options, err := p.parseEndpoint(*address)
+		if err != nil {
+			return err
+		}
+		maps.Copy(options, query())
+		g, _, err := p.openView(cmd, options)
+		if err != nil {
+			return err
+		}
+		// Named toolsets keep a connection as it is when the document gains another.
+		if all := strings.Join(g.Catalog.Toolsets(), ","); !options.Has("toolsets") && !options.Has("tools") {
+			options.Set("toolsets", all)
+			if _, err = g.Server.ParseView(options.Encode()); err != nil { // too many to name
+				options.Set("toolsets", "all")
+			}
+		}
+		server := clientconfig.Server{Name: *name}
+		if *stdio {
+			err = p.describeCommand(&server, g, options)
+		} else {
+			target.RawQuery = strings.ReplaceAll(options.Encode(), "%2C", ",")
+			server.URL = target.String()
+		}
+		if err != nil {
+			return err
+		}
+		entry, err := clientconfig.For(args[0], server)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), entry)
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "Add this to %s:\n\n", entry.File)
+		return printText(cmd.OutOrStdout(), entry.Text)
+	}
+	return cmd
+}
+
+// parseEndpoint splits the URL of a deployment from its options, and adds the path if it has none.
+func (p *program) parseEndpoint(address string) (*url.URL, url.Values, error) {
+	common, err := p.env.Common()
+	if err != nil {
+		return nil, nil, err
+	}
+	address, query, _ := strings.Cut(strings.TrimSpace(address), "?")
+	target, err := origin.ParseBase(address, common.AllowHTTP)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the endpoint's address %w", err)
+	}
+	if target.Path == "" || target.Path == "/" {
+		target.Path = endpoint.Path
+	}
+	options, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, nil, errors.New("the query of the endpoint's address cannot be decoded; it should look like ?toolsets=a,b&write=true")
+	}
+	return target, options, nil
+}
+
+// describeCommand has the client start this program as it runs now.
+func (p *program) describeCommand(server *clientconfig.Server, g *gateway.Gateway, options url.Values) (err error) {
+	if server.Command, err = os.Executable(); err != nil {
+		return err
+	}
+	if spec := p.options.Spec; strings.Contains(spec, "://") {
+		server.Args = []string{"--spec", spec}
+	} else if spec != "" {
+		spec, err = filepath.Abs(spec) // The client starts it in another folder.
+		server.Args = []string{"--spec", spec}
+	} else if p.options.RemoteSpec {
+		server.Args = []string{"--remote-spec"}
+	}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		server.Args = append(server.Args, strings.TrimSuffix("--"+name+"="+options.Get(name), "=true"))
+	}
+	server.Env = map[string]string{upstream.BaseURLVariable: cmp.Or(p.env.Getenv(upstream.BaseURLVariable), upstream.DefaultBaseURL)}
+	for _, name := range []string{origin.AllowHTTPVariable, settings.ReadOnlyVariable} {
+		if value := p.env.Getenv(name); value != "" {
+			server.Env[name] = value
+		}
+	}
+	if server.Secret = gateway.TokenVariable; g.ForBroker && p.env.Getenv(gateway.TokenVariable) == "" {
+		server.Secret = auth.KeyVariable
+	}
+	return err
+}

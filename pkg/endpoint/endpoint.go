@@ -1,0 +1,154 @@
+// Package endpoint is the gateway as an [http.Handler]: its routes, the key, the origin and the options.
+package endpoint
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/modernloop/v2-mcp/pkg/apierror"
+	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/mcpserver"
+	"github.com/modernloop/v2-mcp/pkg/origin"
+	"github.com/modernloop/v2-mcp/pkg/telemetry"
+)
+
+const (
+	// Path is where MCP is served. /mcp is an alias.
+	Path = "/mcp/v1"
+	// HealthPath answers 200 without a key.
+	HealthPath = "/healthz"
+	// DefaultMaxCalls is the default of [Options.MaxCalls].
+	DefaultMaxCalls = 256
+)
+
+// Options configures the handler. Server is required.
+type Options struct {
+	Server *mcpserver.Server
+	// Key is what clients must send. If nil, every request gets 500 SERVER_MISCONFIGURED.
+	Key *auth.Keyring
+	// MaxCalls is how many messages may be under way at once. Further requests get 503.
+	MaxCalls int
+	// RequestID names a request in the log. If nil, ids are made up.
+	RequestID func(context.Context) string
+}
+
+type handler struct {
+	Options
+	calls *semaphore.Weighted
+}
+
+// New returns the handler for [Path], its alias and [HealthPath].
+func New(options Options) http.Handler {
+	options.MaxCalls = cmp.Or(options.MaxCalls, DefaultMaxCalls)
+	if options.RequestID == nil {
+		options.RequestID = func(context.Context) string { return "" }
+	}
+	return &handler{Options: options, calls: semaphore.NewWeighted(int64(options.MaxCalls))}
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == HealthPath {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"status":"ok"}`+"\n") // A failure here means that the client has left.
+		return
+	}
+	record := telemetry.NewRecord(h.RequestID(r.Context()))
+	defer h.Server.Log().Write(record)
+	w = &statusWriter{ResponseWriter: w, record: record}
+
+	switch {
+	case r.URL.Path != Path && r.URL.Path != "/mcp":
+		apierror.New(apierror.NotFound, "Nothing is here. MCP is served at %s.", Path).Write(w, http.StatusNotFound)
+	case !h.Key.Admit(w, r):
+	case !originAllowed(r):
+		apierror.New(apierror.ForbiddenOrigin,
+			"Web pages of other origins may not call this server. Use a client that sends no Origin header.").Write(w, http.StatusForbidden)
+	default:
+		h.serveMCP(w, r, record)
+	}
+}
+
+// originAllowed refuses pages of other origins, and those that point their own name at this
+// server by DNS rebinding: such a page has no certificate for it, and is not on this machine.
+func originAllowed(r *http.Request) bool {
+	header := r.Header.Get("Origin")
+	if header == "" {
+		return true
+	}
+	page, err := url.Parse(header)
+	return err == nil && origin.Same(page, &url.URL{Scheme: page.Scheme, Host: r.Host}) && (page.Scheme == "https" || origin.IsLoopback(page))
+}
+
+func (h *handler) serveMCP(w http.ResponseWriter, r *http.Request, record *telemetry.Record) {
+	view, invalid := h.Server.ParseView(r.URL.RawQuery)
+	if invalid == nil && r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		apierror.New(apierror.MethodNotAllowed,
+			"This server is stateless: it has no stream to open and no session to end. Send messages by POST.").Write(w, http.StatusMethodNotAllowed)
+		return
+	}
+	var body []byte
+	var err error
+	if r.ContentLength <= mcpserver.MaxMessage {
+		body, err = io.ReadAll(io.LimitReader(r.Body, mcpserver.MaxMessage+1))
+	}
+	switch {
+	case invalid != nil:
+		refuse(w, body, jsonrpc.CodeInvalidParams, invalid)
+		return
+	case err != nil:
+		apierror.New(apierror.BadRequest, "The request's body did not arrive whole. Send it again.").Write(w, http.StatusBadRequest)
+		return
+	case max(r.ContentLength, int64(len(body))) > mcpserver.MaxMessage:
+		apierror.New(apierror.RequestTooLarge,
+			"The request is larger than the limit of %d MiB. Send less in one call.", mcpserver.MaxMessage>>20).Write(w, http.StatusRequestEntityTooLarge)
+		return
+	}
+	messages, err := mcpserver.Screen(body)
+	if err != nil {
+		refuse(w, body, jsonrpc.CodeInvalidRequest, err)
+		return
+	}
+	weight := int64(min(len(messages), h.MaxCalls))
+	if !h.calls.TryAcquire(weight) {
+		busy := apierror.New(apierror.ServerBusy, "The server is at its limit of %d calls at once. Nothing was sent; try again shortly.", h.MaxCalls)
+		busy.RetryAfterSeconds = 1
+		w.Header().Set("Retry-After", "1")
+		busy.Write(w, http.StatusServiceUnavailable)
+		return
+	}
+	defer h.calls.Release(weight)
+	r = r.WithContext(r.Context()) // a copy, since a handler must not change its request
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	h.Server.ServeExchange(w, r, mcpserver.Exchange{View: view, Record: record, Batch: len(messages) > 1})
+}
+
+func refuse(w http.ResponseWriter, request []byte, code int, reason error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusBadRequest)
+	_, _ = w.Write(mcpserver.ErrorMessage(request, code, reason.Error())) // A failure here means that the client has left.
+}
+
+// A statusWriter notes the status for the log. It has no Flush on purpose: no exchange streams,
+// and an answer that is not flushed goes out with its headers in one write.
+type statusWriter struct {
+	http.ResponseWriter
+	record *telemetry.Record
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.record.Status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *statusWriter) Write(data []byte) (int, error) {
+	w.record.Status = cmp.Or(w.record.Status, http.StatusOK)
+	return w.ResponseWriter.Write(data)
+}

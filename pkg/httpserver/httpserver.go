@@ -1,0 +1,48 @@
+// Package httpserver runs a handler on a local port, with timeouts and a graceful stop.
+package httpserver
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	readTimeout   = 30 * time.Second
+	// writeTimeout runs from the end of the headers, so it covers the body, the API's 35 s and the answer.
+	writeTimeout = 2 * time.Minute
+	idleTimeout  = 2 * time.Minute
+	// stopTimeout outlasts any call to the API.
+	stopTimeout = 45 * time.Second
+	maxHeaders  = 64 << 10
+)
+
+// Run serves on address, and calls ready with the server's URL once it listens. When ctx is done,
+// it stops taking requests, finishes those under way, and returns nil.
+func Run(ctx context.Context, address string, handler http.Handler, ready func(url string)) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return fmt.Errorf("cannot listen on %s: %w", address, err)
+	}
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: maxHeaders,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	ready("http://" + listener.Addr().String())
+	select {
+	case err = <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if err = server.Shutdown(ctx); err != nil {
+		return fmt.Errorf("requests were still under way after %v: %w", stopTimeout, err)
+	}
+	return nil
+}

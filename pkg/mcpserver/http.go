@@ -1,0 +1,35 @@
+package mcpserver
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/modernloop/v2-mcp/pkg/telemetry"
+)
+
+// An Exchange is what the endpoint has learned of a request that it admits.
+type Exchange struct {
+	View   View
+	Record *telemetry.Record
+	// Batch is true if the request holds several messages.
+	Batch bool
+}
+
+// ServeExchange answers one stateless POST. The caller has checked its key, origin and size.
+func (s *Server) ServeExchange(w http.ResponseWriter, r *http.Request, e Exchange) {
+	x := &exchange{view: e.View, record: e.Record, batch: e.Batch, caller: r.Context(), trace: traceFromHeader(r.Header)}
+	// The deadline is for the call. Given to the SDK, it would also drop the answer that reports it.
+	s.http.ServeHTTP(w, r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), exchangeKey{}, x)))
+}
+
+func (s *Server) newHTTPHandler() http.Handler {
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
+		Stateless:           true,
+		MaxRequestBodyBytes: -1,
+		StreamKeepAlive:     -1, // A call ends before proxies tire of waiting.
+		// This would refuse the public Host that a reverse proxy passes on. The endpoint checks Origin instead.
+		DisableLocalhostProtection: true,
+	})
+}

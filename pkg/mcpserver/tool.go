@@ -1,0 +1,117 @@
+package mcpserver
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/modernloop/v2-mcp/pkg/catalog"
+	"github.com/modernloop/v2-mcp/pkg/schema"
+)
+
+const (
+	// maxDescription is under the 2 KB at which Claude Code cuts a description.
+	maxDescription = 1990
+	maxTitle       = 100
+
+	filterSchema = `{"type":"string","description":"Optional jq filter for the JSON reply, to get only what you need, such as map({id, name})."}`
+)
+
+// A tool is an operation's definition, encoded once for all connections.
+type tool struct {
+	once sync.Once
+	definition
+}
+
+// A definition is a Tool of the protocol, as JSON. The zero definition is that of a broken operation.
+type definition struct {
+	json   json.RawMessage
+	cost   int    // of json, towards the result limit
+	splice int    // where a further argument can go
+	filter string // the name of the jq argument
+}
+
+type traits struct {
+	name, title, description     string
+	write, idempotent, openWorld bool
+	schema                       []byte
+}
+
+// Definition returns an operation's tool as a connection with the view gets it, or nil if it is broken.
+func (s *Server) Definition(view View, op *catalog.Operation) json.RawMessage {
+	return s.definition(op).in(view)
+}
+
+func (s *Server) definition(op *catalog.Operation) *definition {
+	t := &s.tools[op.Index]
+	t.once.Do(func() {
+		in, err := op.Input()
+		if err != nil {
+			s.reportSkip(catalog.Skip{Route: op.Route(), Reason: err.Error()})
+			return
+		}
+		summary := op.Summary()
+		t.definition = define(traits{
+			name: op.Name, title: title(op, summary), description: describe(op, summary),
+			write: op.Write, idempotent: op.Idempotent(), openWorld: true, schema: in.Schema,
+		})
+		t.filter = filterName(in.Arguments)
+	})
+	return &t.definition
+}
+
+// define encodes a tool by hand: this runs for every tool before the first list,
+// and reflection would parse each schema over again.
+func define(t traits) definition {
+	out := make([]byte, 0, 200+len(t.name)+2*len(t.title)+len(t.description)+len(t.schema))
+	text := func(before, value string) {
+		out, _ = jsontext.AppendQuote(append(out, before...), value) // Fails only on bytes that are not UTF-8, which it replaces.
+	}
+	flag := func(before string, value bool) { out = strconv.AppendBool(append(out, before...), value) }
+	text(`{"name":`, t.name)
+	text(`,"title":`, t.title)
+	text(`,"description":`, t.description)
+	text(`,"annotations":{"title":`, t.title) // where revisions before 2025-06-18 look for it
+	flag(`,"readOnlyHint":`, !t.write)
+	flag(`,"destructiveHint":`, t.write)
+	flag(`,"idempotentHint":`, t.idempotent)
+	flag(`,"openWorldHint":`, t.openWorld)
+	out = append(out, `},"inputSchema":`...)
+	splice := len(out) + len(schema.InputPrefix)
+	out = append(append(out, t.schema...), '}')
+	return definition{json: out, cost: cost(out), splice: splice, filter: defaultFilter}
+}
+
+// in returns the definition with the jq argument if the view has it.
+func (d *definition) in(view View) json.RawMessage {
+	if !view.jq || d.json == nil {
+		return d.json
+	}
+	argument := `"` + d.filter + `":` + filterSchema
+	if !bytes.HasPrefix(d.json[d.splice:], []byte("}")) {
+		argument += ","
+	}
+	return slices.Concat(d.json[:d.splice], []byte(argument), d.json[d.splice:])
+}
+
+func title(op *catalog.Operation, summary string) string {
+	line, _, _ := strings.Cut(summary, "\n")
+	return schema.Shorten(cmp.Or(strings.TrimSpace(line), op.Name), maxTitle)
+}
+
+func describe(op *catalog.Operation, summary string) string {
+	text := op.Description()
+	if summary != "" && !strings.HasPrefix(text, strings.TrimSuffix(summary, ".")) {
+		text = strings.TrimSpace(summary + "\n\n" + text)
+	}
+	if text = cmp.Or(text, op.Route()); op.Deprecated() {
+		text = "Deprecated. " + text
+	}
+	return schema.Shorten(text, maxDescription)
+}

@@ -1,0 +1,37 @@
+package upstream
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/origin"
+)
+
+const maxRedirects = 10
+
+// redirect decides whether to follow one. Within the origin, it follows those that keep the method.
+// A read also follows to another HTTPS origin, as downloads do, but takes nothing of ours along.
+func (a *attempt) redirect(next *http.Request, via []*http.Request) error {
+	r := a.request
+	if next.Method != r.Method || len(via) > maxRedirects || len(r.Body) > 0 && next.Body == nil {
+		return http.ErrUseLastResponse
+	}
+	foreign := func(hop *http.Request) bool { return !origin.Same(hop.URL, r.URL) }
+	if !foreign(next) && !slices.ContainsFunc(via, foreign) {
+		a.sign(next)
+		return nil
+	}
+	if r.op.Write || next.URL.Scheme != "https" {
+		return http.ErrUseLastResponse
+	}
+	next.Header = http.Header{"Accept": r.Header["Accept"], "User-Agent": {userAgent}, "Content-Type": r.Header["Content-Type"]}
+	// A server that redirects with its whole query would pass on a token that we put there.
+	reveals := func(text string) bool { return auth.RedactText(text, a.secrets...) != text }
+	next.URL.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(next.URL.RawQuery, "&"), reveals), "&")
+	if reveals(next.URL.String()) {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/mediatype"
+)
+
+var errTooLarge = errors.New("the reply is too large")
+
+// A Reply is the API's whole answer, with secrets hidden.
+type Reply struct {
+	Status int
+	// MediaType has no parameters.
+	MediaType string
+	// Kind is JSON (by the API's word), Text or Bytes. Unless it is Bytes, Body is UTF-8.
+	Kind mediatype.Kind
+	Body []byte
+	// Location and RetryAfter are those headers, and NextPage the target of a Link with rel="next".
+	Location, RetryAfter, NextPage string
+}
+
+func read(response *http.Response, secrets []string) (*Reply, error) {
+	body, err := readBody(response)
+	if err != nil {
+		return nil, err
+	}
+	hide := func(text string) string { return auth.RedactText(text, secrets...) }
+	contentType := response.Header.Get("Content-Type")
+	reply := &Reply{
+		Status: response.StatusCode, Location: hide(response.Header.Get("Location")),
+		RetryAfter: hide(response.Header.Get("Retry-After")), NextPage: hide(nextPage(response.Header["Link"])),
+	}
+	if reply.MediaType, reply.Kind = classify(hide(contentType), body); reply.Kind != mediatype.Bytes {
+		if body, err = decodeText(body, contentType); err != nil {
+			return nil, err
+		}
+	}
+	reply.Body = auth.Redact(body, secrets...)
+	return reply, nil
+}
+
+func readBody(response *http.Response) ([]byte, error) {
+	if response.Body == http.NoBody {
+		return nil, nil
+	}
+	if response.ContentLength > MaxReply {
+		return nil, errTooLarge
+	}
+	// net/http asks for gzip and undoes it, but some servers compress in another way unasked.
+	var body io.Reader = response.Body
+	var err error
+	switch coding := strings.ToLower(response.Header.Get("Content-Encoding")); coding {
+	case "", "identity", "none", "utf-8":
+	case "gzip", "x-gzip":
+		body, err = gzip.NewReader(body)
+	case "deflate":
+		body, err = zlib.NewReader(body)
+	default:
+		err = fmt.Errorf("it is compressed as %.20q, which was not asked for", coding)
+	}
+	if err != nil {
+		return nil, err
+	}
+	buffer := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
+	if _, err = buffer.ReadFrom(io.LimitReader(body, MaxReply+1)); err == nil && buffer.Len() > MaxReply {
+		err = errTooLarge
+	}
+	return buffer.Bytes(), err
+}
+
+// classify goes by the content type, and by the bytes only where that does not tell.
+func classify(contentType string, body []byte) (string, mediatype.Kind) {
+	essence, kind := mediatype.Essence(contentType), mediatype.KindOf(contentType)
+	if kind == mediatype.JSON || kind == mediatype.Text {
+		return essence, kind
+	}
+	sniffed := mediatype.Essence(http.DetectContentType(body))
+	vague := essence == "" || kind != mediatype.Bytes || strings.Contains(contentType, "charset=") ||
+		strings.HasPrefix(essence, "application/vnd.") || strings.HasPrefix(essence, "application/x-")
+	switch {
+	case !vague || !strings.HasPrefix(sniffed, "text/") || !utf8.Valid(body) && charset(contentType) == encoding.Nop:
+		return cmp.Or(essence, sniffed), mediatype.Bytes
+	case essence == "":
+		return sniffed, mediatype.JSON // Text that does not parse is shown as text all the same.
+	default:
+		return essence, mediatype.Text
+	}
+}
+
+// charset returns the encoding that a media type declares. For UTF-8, or none, it changes nothing.
+func charset(mediaType string) encoding.Encoding {
+	_, params, _ := mime.ParseMediaType(mediaType)
+	declared, err := htmlindex.Get(params["charset"])
+	if err != nil || declared == unicode.UTF8 {
+		return encoding.Nop
+	}
+	return declared
+}
+
+func decodeText(body []byte, contentType string) ([]byte, error) {
+	declared := charset(contentType)
+	if declared == encoding.Nop && len(body) > 0 && body[0] < utf8.RuneSelf {
+		return body, nil // Nearly every reply: nothing to decode and no byte-order mark, so no copy.
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), body)
+	return text, err
+}
+
+// nextPage finds rel="next" in Link headers. A URL may hold commas, so links are cut at their brackets.
+func nextPage(links []string) string {
+	for link := range strings.SplitSeq(strings.Join(links, ","), "<") {
+		target, params, _ := strings.Cut(link, ">")
+		_, attributes, _ := mime.ParseMediaType("link" + strings.TrimRight(params, ", \t"))
+		if slices.Contains(strings.Fields(strings.ToLower(attributes["rel"])), "next") {
+			return target
+		}
+	}
+	return ""
+}
