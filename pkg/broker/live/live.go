@@ -1,0 +1,139 @@
+// Package live is the broker's backend that forwards each call to GitHub, Linear or Slack.
+package live
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/modernloop/v2-mcp/pkg/apierror"
+	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/broker"
+	"github.com/modernloop/v2-mcp/pkg/document"
+	"github.com/modernloop/v2-mcp/pkg/origin"
+	"github.com/modernloop/v2-mcp/pkg/settings"
+)
+
+// The codes that this backend adds to those of [apierror].
+const (
+	RateLimited          = "RATE_LIMITED"
+	ServiceAuthFailed    = "SERVICE_AUTH_FAILED"
+	ServiceNotConfigured = "SERVICE_NOT_CONFIGURED"
+)
+
+const (
+	// Timeout bounds a call to a vendor, from its start to its last byte.
+	Timeout = 30 * time.Second
+
+	// secretVariable names one stored JSON object that has a field for each token's variable.
+	secretVariable = "V2_TOKENS_SECRET_ID"
+	connectTimeout = 10 * time.Second
+)
+
+// A Backend forwards calls. It is safe for concurrent use.
+type Backend struct {
+	doc       *document.Document
+	services  []*service
+	transport *http.Transport
+}
+
+// A service is a vendor as this deployment reaches it.
+type service struct {
+	vendor
+	base  *url.URL
+	token *auth.Keyring
+}
+
+// New returns the backend for the operations of doc, with the tokens and addresses in env.
+func New(doc *document.Document, env settings.Environment) (*Backend, error) {
+	allowHTTP, err := env.Switch(origin.AllowHTTPVariable)
+	if err != nil {
+		return nil, err
+	}
+	b := &Backend{doc: doc, transport: &http.Transport{
+		// Each call has its own connection. A kept one may die unnoticed while Lambda freezes the
+		// process, and only on a kept one does net/http ever send a request twice.
+		DisableKeepAlives: true, TLSClientConfig: &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)},
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 1 << 20,
+		DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSHandshakeTimeout: connectTimeout,
+	}}
+	for _, v := range vendors() {
+		base, err := origin.ParseBase(cmp.Or(strings.TrimSpace(env.Getenv(v.urlVariable())), v.url), allowHTTP)
+		if err != nil {
+			return nil, fmt.Errorf("%s %w", v.urlVariable(), err)
+		}
+		b.services = append(b.services, &service{v, base, env.Keyring(v.tokenVariable(), secretVariable)})
+	}
+	return b, nil
+}
+
+// Unset returns the variables of the services that have no token.
+func (b *Backend) Unset() (variables []string) {
+	for _, s := range b.services {
+		if s.token == nil {
+			variables = append(variables, s.tokenVariable())
+		}
+	}
+	return variables
+}
+
+// Serve implements [broker.Backend].
+func (b *Backend) Serve(w http.ResponseWriter, call *broker.Call) *broker.Failure {
+	ctx, cancel := callContext(call)
+	defer cancel()
+	for _, s := range b.services {
+		path, ok := strings.CutPrefix(call.Input.BasePath+call.Input.Path, broker.Prefix+strings.ToLower(s.name)+"/")
+		if !ok {
+			continue
+		}
+		e := &exchange{service: s, call: call, transport: b.transport}
+		var failure *broker.Failure
+		if e.target, failure = b.target(s.base, "/"+path, call); failure != nil {
+			return failure
+		}
+		if e.token, failure = s.currentToken(ctx); failure != nil {
+			return failure
+		}
+		return e.forward(ctx, w)
+	}
+	return broker.Fail(http.StatusNotImplemented, ServiceNotConfigured,
+		"This broker forwards only to GitHub, Linear and Slack, and the operation is none of theirs. Use the broker that its document came from.")
+}
+
+// callContext lets a write outlast a caller who leaves, since stopping midway would leave its
+// outcome unknown. It keeps the caller's deadline, past which Lambda could deliver no answer.
+func callContext(call *broker.Call) (context.Context, context.CancelFunc) {
+	ctx, deadline := call.Request.Context(), time.Now().Add(Timeout)
+	if earlier, ok := ctx.Deadline(); ok && earlier.Before(deadline) {
+		deadline = earlier
+	}
+	if call.Operation.Write {
+		ctx = context.WithoutCancel(ctx)
+	}
+	return context.WithDeadline(ctx, deadline)
+}
+
+func (s *service) currentToken(ctx context.Context) (string, *broker.Failure) {
+	token, err := s.token.Current(ctx)
+	if errors.Is(err, auth.ErrNoKey) {
+		return "", broker.Fail(http.StatusServiceUnavailable, ServiceNotConfigured,
+			"Nothing was sent: the broker has no token for %s. Its operator must set %s.", s.name, s.tokenVariable())
+	}
+	if err == nil && !httpguts.ValidHeaderFieldValue(token) {
+		err = errors.New("it has a line break or a control character")
+	}
+	if err != nil {
+		return "", broker.Fail(http.StatusInternalServerError, apierror.ServerMisconfigured,
+			"Nothing was sent: the broker cannot use %s: %v. Its operator must correct that.", s.tokenVariable(), err)
+	}
+	return token, nil
+}
