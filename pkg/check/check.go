@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -112,7 +113,14 @@ func (c *checker) list(ctx context.Context) (_ string, failed *failure) {
 	if failed == nil && len(c.all) == 0 {
 		failed = &failure{"no tool is listed", "Choose other toolsets; `v2-mcp tools` shows what each holds and what was skipped."}
 	}
-	return fmt.Sprintf("%d tools in %s", len(c.all), cmp.Or(c.Options.Get("toolsets"), c.Options.Get("tools"), "all")), failed
+	return fmt.Sprintf("%s in %s", count(len(c.all), "tool"), cmp.Or(c.Options.Get("toolsets"), c.Options.Get("tools"), "all")), failed
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func isWrite(tool gjson.Result) bool { return !tool.Get("annotations.readOnlyHint").Bool() }
@@ -125,7 +133,7 @@ func (c *checker) hasRead(context.Context) (string, *failure) {
 	if len(c.reads) == 0 {
 		return "", &failure{"these toolsets hold only writes", "Add a toolset that has reads; `v2-mcp tools` shows which do."}
 	}
-	return fmt.Sprintf("%d reads, such as %s", len(c.reads), c.reads[0].Get("name").Str), nil
+	return fmt.Sprintf("%s, such as %s", count(len(c.reads), "read"), c.reads[0].Get("name").Str), nil
 }
 
 func (c *checker) hasWrite(context.Context) (string, *failure) {
@@ -134,7 +142,7 @@ func (c *checker) hasWrite(context.Context) (string, *failure) {
 		return "", &failure{"write=true adds no tool",
 			"If you need writes: choose a toolset that has some, or have the operator turn them on (V2_READ_ONLY)."}
 	}
-	return fmt.Sprintf("%d writes, such as %s; none was called", len(c.all)-len(c.reads), c.all[i].Get("name").Str), nil
+	return fmt.Sprintf("%s, such as %s; none was called", count(len(c.all)-len(c.reads), "write"), c.all[i].Get("name").Str), nil
 }
 
 const chooseRead = "Name a read that should work, with --tool NAME --arguments JSON."
@@ -173,6 +181,9 @@ func (c *checker) candidates() (found []candidate) {
 		read := candidate{Name: tool.Get("name").Str, guesses: len(tool.Get("inputSchema.required").Array())}
 		callable := read.guesses == 0 || c.Tool != ""
 		if op := c.Catalog.Operation(read.Name); op != nil {
+			if op.Write { // The deployment under check may have it wrong.
+				continue
+			}
 			if example, ok := op.Example(); ok {
 				read.Arguments, callable = example, true
 			}
@@ -189,12 +200,14 @@ func (c *checker) candidates() (found []candidate) {
 }
 
 func callRemedy(text string) string {
-	switch gjson.Get(text, "error.code").Str {
-	case apierror.UpstreamUnreachable:
+	switch code := gjson.Get(text, "error.code").Str; {
+	case code == apierror.UpstreamUnreachable:
 		return "Start the API, or correct the deployment's " + upstream.BaseURLVariable + "."
-	case apierror.Unauthorized:
+	case code == apierror.Unauthorized || gjson.Get(text, "error.status").Int() == http.StatusUnauthorized:
 		return "The API refuses the gateway's credential. Give both the same key, or set V2_API_TOKEN on the gateway."
-	case apierror.RequestTimeout:
+	case code == apierror.ServerMisconfigured:
+		return "The gateway or the API lacks a setting. Its operator must do as the message says."
+	case code == apierror.RequestTimeout:
 		return "The API is slow or stuck. Check it directly, then try again."
 	default:
 		return "The gateway works, and the text above is about the API or the arguments. " + chooseRead

@@ -87,6 +87,8 @@ func statusRemedy(status int) string {
 		return "The deployment is not set up right. Its operator must do as the message says, usually by setting its key."
 	case status > http.StatusInternalServerError:
 		return "The gateway did not answer whatever is in front of it. See its log."
+	case status/100 == 3:
+		return "The URL redirects, and the key is not sent after a redirect. Check the address that it leads to."
 	default:
 		return "Check the URL: it should be the gateway's own, and end in " + endpoint.Path + "."
 	}

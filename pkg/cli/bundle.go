@@ -16,16 +16,23 @@ const readableSize = 1 << 20
 
 func (p *program) bundle() *cobra.Command {
 	return &cobra.Command{
-		Use: "bundle", Short: "Print the document as one JSON file, to embed as openapi.json", Args: cobra.NoArgs,
-		Long: "Prints the document, with the files that it refers to, as one JSON file. The file records whether\n" +
-			"it is the broker's (--remote-spec) or another API's (--spec), to which the key is never sent.",
+		Use: "bundle", Short: "Print the document as one JSON file, to embed as openapi.json", Args: positional(0, 0),
+		Long: "Prints the document, with the files that it refers to, as one JSON file.\n" +
+			"The file records whether it is the broker's (--remote-spec) or another\n" +
+			"API's (--spec), to which the key is never sent.",
+		Example: "  v2-mcp bundle --spec api.yaml >api.json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			g, err := p.open(cmd)
+			g, view, err := p.openView(cmd, nil)
 			if err != nil {
 				return err
 			}
-			if len(g.Catalog.Operations()) == 0 {
-				return errors.New("the document has no operations")
+			// Why a file could not be read is known only now: the bundle keeps just the dangling reference.
+			found := takeInventory(g, view)
+			if err = printText(cmd.ErrOrStderr(), found.skipped()); err != nil {
+				return err
+			}
+			if len(found.Toolsets) == 0 {
+				return errors.New("the document has no operation that gives a tool")
 			}
 			text := fmt.Appendf(nil, `{"%s":%t`, gateway.BrokerMark, g.ForBroker)
 			for member := range g.Catalog.Document().Root.Members {

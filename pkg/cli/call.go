@@ -21,13 +21,16 @@ import (
 
 func (p *program) call() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "call NAME [JSON]", Short: "Call one tool and print its result", Args: cobra.RangeArgs(1, 2),
-		Long:    "Calls one tool. JSON is an object of arguments, or - to read that from standard input.",
+		Use: "call NAME [JSON]", Short: "Call one tool and print its result", Args: positional(1, 2),
+		Long:    "Calls one tool. JSON is an object of arguments, or - to read that from stdin.",
 		Example: `  v2-mcp call get_order '{"id":7}'` + "\n" + `  v2-mcp call create_order '{"body":{"item":"tea"}}' --dry-run`,
 	}
 	query, asJSON := viewFlags(cmd, "toolsets", "tools", "write", "mode", "jq"), jsonFlag(cmd)
-	dryRun := cmd.Flags().Bool("dry-run", false, "print the HTTP request, with credentials hidden, and send nothing")
+	dryRun := cmd.Flags().Bool("dry-run", false, "print the request, credentials hidden; send nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := exclusive(cmd, "dry-run", "mode"); err != nil {
+			return err
+		}
 		arguments, err := readArguments(cmd.InOrStdin(), args[1:])
 		if err != nil {
 			return err

@@ -15,8 +15,8 @@ import (
 
 func (p *program) check() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "check URL", Short: "Validate a deployment, without calling any write", Args: cobra.ExactArgs(1),
-		Long:    "Connects to a deployment with the key in " + auth.KeyVariable + ", lists its tools, and calls one read.",
+		Use: "check URL", Short: "Validate a deployment, without calling any write", Args: positional(1, 1),
+		Long:    "Connects to a deployment with the key in " + auth.KeyVariable + ",\nlists its tools, and calls one read.",
 		Example: "  v2-mcp check 'https://example.com/mcp/v1?toolsets=a,b'",
 	}
 	query, asJSON := viewFlags(cmd, "toolsets"), jsonFlag(cmd)
@@ -65,9 +65,10 @@ func (p *program) check() *cobra.Command {
 func formatSteps(steps []check.Step) string {
 	var out strings.Builder
 	for _, step := range steps {
-		fmt.Fprintf(&out, "%-8s %s\n", step.Status, strings.TrimSuffix(step.Name+": "+step.Detail, ": "))
+		lead := fmt.Sprintf("%-8s ", step.Status)
+		out.WriteString(wrap(lead, strings.TrimSuffix(step.Name+": "+step.Detail, ": ")))
 		if step.Remedy != "" {
-			fmt.Fprintf(&out, "%-8s %s\n", "", step.Remedy)
+			out.WriteString(wrap(strings.Repeat(" ", len(lead)), step.Remedy))
 		}
 	}
 	return out.String()

@@ -2,12 +2,11 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
-	"strings"
-	"unicode"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,12 +16,13 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
 )
 
-const about = `Serves the operations of an OpenAPI document as MCP tools. With no command, it speaks MCP on stdio.
+const about = `Serves the operations of an OpenAPI document as MCP tools.
+With no command, it speaks MCP on stdio.
 
 Environment:
-  MLOOP_INTERNAL_MCP_API_KEY  the key that clients send, and that the broker takes
+  MLOOP_INTERNAL_MCP_API_KEY  the key that clients send and the broker takes
   V2_API_BASE_URL             the API's address (default http://localhost:10001)
-  V2_API_TOKEN                a credential to send to the API in place of the key
+  V2_API_TOKEN                a credential for the API, in place of the key
   V2_READ_ONLY                true turns writes off, whatever a client asks for
   V2_ALLOW_HTTP               true permits plain HTTP to other machines`
 
@@ -39,7 +39,7 @@ func New(env settings.Environment, version string) *cobra.Command {
 		Use: "v2-mcp", Long: about, Version: version,
 		Example: "  v2-mcp --toolsets a,b --write\n  V2_API_BASE_URL=https://api.example.com v2-mcp --spec api.yaml",
 	}
-	root.PersistentFlags().StringVar(&p.options.Spec, "spec", "", "use the document at this `file or URL`; the key is then never sent to the API")
+	root.PersistentFlags().StringVar(&p.options.Spec, "spec", "", "the `file` or URL of another API's document")
 	root.PersistentFlags().BoolVar(&p.options.RemoteSpec, "remote-spec", false, "load the broker's document from the broker")
 	query := viewFlags(root, "toolsets", "tools", "write", "mode", "jq")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -52,6 +52,9 @@ func New(env settings.Environment, version string) *cobra.Command {
 			return err
 		}
 		defer g.Upstream.Close()
+		if isTerminal(cmd.InOrStdin()) {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for an MCP client on stdin. Ctrl-C stops; --help lists the commands.")
+		}
 		return g.Server.ServeStdio(cmd.Context(), view, cmd.InOrStdin(), cmd.OutOrStdout())
 	}
 	root.AddCommand(p.serve(), p.tools(), p.call(), p.check(), p.config(), p.bundle())
@@ -63,8 +66,8 @@ func (p *program) open(cmd *cobra.Command) (*gateway.Gateway, error) {
 	if cmd.Flags().Changed("spec") && p.options.Spec == "" {
 		return nil, errors.New("--spec is empty; give a file or a URL")
 	}
-	if p.options.Spec != "" && p.options.RemoteSpec {
-		return nil, errors.New("--spec and --remote-spec both name a document; give one of them")
+	if err := exclusive(cmd, "spec", "remote-spec"); err != nil {
+		return nil, err
 	}
 	return gateway.New(cmd.Context(), p.env, p.options)
 }
@@ -78,56 +81,12 @@ func (p *program) openView(cmd *cobra.Command, query url.Values) (*gateway.Gatew
 	return g, view, err
 }
 
-// viewFlags adds flags for the named options of a connection. It returns them as a URL would
-// carry them, so that one parser judges both.
-func viewFlags(cmd *cobra.Command, names ...string) func() url.Values {
-	usage := map[string]string{
-		"toolsets": "only these toolsets, as a comma `list`",
-		"tools":    "only these tools, or these beside the toolsets, as a comma `list`",
-		"write":    "allow tools that write",
-		"mode":     "with `search`, list a few tools that find and call the rest",
-		"jq":       "let every tool take a _jq filter for its reply",
+// isTerminal reports whether a person, and so no MCP client, is likely to be at the other end.
+func isTerminal(stream io.Reader) bool {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return false
 	}
-	values, switches := map[string]*[]string{}, map[string]*bool{}
-	for _, name := range names {
-		if name == "write" || name == "jq" {
-			switches[name] = cmd.Flags().Bool(name, false, usage[name])
-		} else {
-			values[name] = cmd.Flags().StringArray(name, nil, usage[name])
-		}
-	}
-	return func() url.Values {
-		query := url.Values{}
-		for name, given := range values {
-			if len(*given) > 0 {
-				query[name] = *given
-			}
-		}
-		for name, on := range switches {
-			if *on {
-				query.Set(name, "true")
-			}
-		}
-		return query
-	}
-}
-
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
-
-func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
-
-// printText writes text that came from a document or a server, without its power over a terminal.
-func printText(w io.Writer, text string) error {
-	_, err := io.WriteString(w, strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' && r != '\r' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text))
-	return err
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }

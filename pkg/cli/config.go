@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/modernloop/v2-mcp/pkg/auth"
 	"github.com/modernloop/v2-mcp/pkg/clientconfig"
 	"github.com/modernloop/v2-mcp/pkg/endpoint"
 	"github.com/modernloop/v2-mcp/pkg/gateway"
@@ -25,15 +24,17 @@ import (
 func (p *program) config() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "config codex|claude|cursor|vscode", Short: "Print the entry to paste into a client's configuration",
-		Args: cobra.ExactArgs(1), ValidArgs: clientconfig.Clients(),
+		Args: positional(1, 1), ValidArgs: clientconfig.Clients(),
 		Example: "  v2-mcp config codex --url https://example.com/mcp/v1 --toolsets a,b\n  v2-mcp config claude --stdio --spec api.yaml",
 	}
 	query, asJSON := viewFlags(cmd, "toolsets", "tools", "write", "mode", "jq"), jsonFlag(cmd)
-	address := cmd.Flags().String("url", "http://"+defaultListen+endpoint.Path, "the endpoint's `URL`")
+	address := cmd.Flags().String("url", "http://"+defaultListen+endpoint.Path, "the `URL`")
 	name := cmd.Flags().String("name", "modernloop", "the server's `name` in the client")
-	stdio := cmd.Flags().Bool("stdio", false, "have the client start this program, in place of calling a URL")
-	cmd.MarkFlagsMutuallyExclusive("url", "stdio")
+	stdio := cmd.Flags().Bool("stdio", false, "have the client start this program, not call a URL")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := exclusive(cmd, "url", "stdio"); err != nil {
+			return err
+		}
 		target, options, err := p.parseEndpoint(*address)
 		if err != nil {
 			return err
@@ -63,6 +64,9 @@ func (p *program) config() *cobra.Command {
 		entry, err := clientconfig.For(args[0], server)
 		if err != nil {
 			return err
+		}
+		if string(g.Upstream.Redact([]byte(entry.Text))) != entry.Text {
+			return errors.New("the entry would hold the value of a key; take it out of the flags and addresses")
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), entry)
@@ -100,6 +104,11 @@ func (p *program) describeCommand(server *clientconfig.Server, g *gateway.Gatewa
 		return err
 	}
 	if spec := p.options.Spec; strings.Contains(spec, "://") {
+		// Nothing tells a token in a query from any other parameter.
+		if source, err := url.Parse(spec); err != nil || source.User != nil || source.RawQuery != "" || source.Fragment != "" {
+			return errors.New("the URL in --spec has a user, query or fragment, which may be a credential; " +
+				"save the document with `v2-mcp bundle --spec URL >api.json`, and name that file")
+		}
 		server.Args = []string{"--spec", spec}
 	} else if spec != "" {
 		spec, err = filepath.Abs(spec) // The client starts it in another folder.
@@ -108,7 +117,11 @@ func (p *program) describeCommand(server *clientconfig.Server, g *gateway.Gatewa
 		server.Args = []string{"--remote-spec"}
 	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		server.Args = append(server.Args, strings.TrimSuffix("--"+name+"="+options.Get(name), "=true"))
+		flag := "--" + name + "=" + options.Get(name)
+		if isSwitch(name) {
+			flag = strings.TrimSuffix(flag, "=true")
+		}
+		server.Args = append(server.Args, flag)
 	}
 	server.Env = map[string]string{upstream.BaseURLVariable: cmp.Or(p.env.Getenv(upstream.BaseURLVariable), upstream.DefaultBaseURL)}
 	for _, name := range []string{origin.AllowHTTPVariable, settings.ReadOnlyVariable} {
@@ -116,8 +129,6 @@ func (p *program) describeCommand(server *clientconfig.Server, g *gateway.Gatewa
 			server.Env[name] = value
 		}
 	}
-	if server.Secret = gateway.TokenVariable; g.ForBroker && p.env.Getenv(gateway.TokenVariable) == "" {
-		server.Secret = auth.KeyVariable
-	}
+	server.Secret = g.CredentialVariable
 	return err
 }

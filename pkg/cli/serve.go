@@ -16,11 +16,11 @@ const defaultListen = "127.0.0.1:3000"
 
 func (p *program) serve() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Serve the HTTP endpoint", Args: cobra.NoArgs,
-		Long: "Serves MCP at " + endpoint.Path + ". Each client chooses its tools in its URL, as in ?toolsets=a,b&write=true.",
+		Use: "serve", Short: "Serve the HTTP endpoint", Args: positional(0, 0),
+		Long: "Serves MCP at " + endpoint.Path + ". Each client chooses its tools in its URL,\nas in ?toolsets=a,b&write=true.",
 	}
 	listen := cmd.Flags().String("listen", defaultListen, "the `address` to listen on")
-	maxCalls := cmd.Flags().Int("max-calls", endpoint.DefaultMaxCalls, "how many calls may be under way at once")
+	maxCalls := cmd.Flags().Int("max-calls", endpoint.DefaultMaxCalls, "the most calls under way at once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *maxCalls < 1 {
 			return errors.New("--max-calls must be at least 1")

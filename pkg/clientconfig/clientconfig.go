@@ -44,11 +44,19 @@ func For(client string, s Server) (Entry, error) {
 	case "codex":
 		return Entry{client, "~/.codex/config.toml", s.toml()}, nil
 	case "claude":
-		return Entry{client, ".mcp.json in your project", s.json("mcpServers", "${%s}")}, nil
+		secret := "${" + s.variable() + "}"
+		if s.URL == "" { // Unset and without a default, the reference itself would go to the API as the token.
+			secret = "${" + s.variable() + ":-}"
+		}
+		return Entry{client, ".mcp.json in your project", jsonFile{MCPServers: s.json("http", secret)}.String()}, nil
 	case "cursor":
-		return Entry{client, "~/.cursor/mcp.json", s.json("mcpServers", "${env:%s}")}, nil
+		return Entry{client, "~/.cursor/mcp.json", jsonFile{MCPServers: s.json("", "${env:"+s.variable()+"}")}.String()}, nil
 	case "vscode":
-		return Entry{client, ".vscode/mcp.json in your project", s.json("servers", "${env:%s}")}, nil
+		// VS Code documents inputs for secrets, and may leave ${env:…} in a header as it stands.
+		// It stores an input's value by its id, which two servers must therefore not share.
+		input := jsonInput{Type: "promptString", ID: s.Name + "-key", Description: s.variable(), Password: true}
+		file := jsonFile{Inputs: []jsonInput{input}, Servers: s.json("http", "${input:"+input.ID+"}")}
+		return Entry{client, ".vscode/mcp.json in your project", file.String()}, nil
 	}
 	return Entry{}, fmt.Errorf("the client %q is unknown; valid are %s", client, strings.Join(Clients(), ", "))
 }
@@ -57,36 +65,61 @@ func For(client string, s Server) (Entry, error) {
 func (s Server) toml() string {
 	lines := []string{"[mcp_servers." + s.Name + "]"}
 	if s.URL != "" {
-		lines = append(lines, "url = "+encode(s.URL, ""), "bearer_token_env_var = "+encode(auth.KeyVariable, ""))
+		lines = append(lines, "url = "+encode(s.URL, ""), "bearer_token_env_var = "+encode(s.variable(), ""))
 	} else {
 		var env []string
 		for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 			env = append(env, name+" = "+encode(s.Env[name], ""))
 		}
-		lines = append(lines, "command = "+encode(s.Command, ""), "args = "+encode(s.Args, ""),
+		lines = append(lines, "command = "+encode(s.Command, ""), "args = "+encode(append([]string{}, s.Args...), ""),
 			"env = { "+strings.Join(env, ", ")+" }", "env_vars = "+encode([]string{s.Secret}, ""))
 	}
 	// Without required, Codex starts its first turn after a second, with or without our tools, and hides a 400 or 401.
 	return strings.Join(append(lines, `default_tools_approval_mode = "writes"`, "required = true", ""), "\n")
 }
 
-// json returns the entry under section. The format turns a variable's name into the client's reference to it.
-func (s Server) json(section, reference string) string {
-	type entry struct {
-		Type    string            `json:"type"`
-		URL     string            `json:"url,omitempty"`
-		Headers map[string]string `json:"headers,omitempty"`
-		Command string            `json:"command,omitempty"`
-		Args    []string          `json:"args,omitempty"`
-		Env     map[string]string `json:"env,omitempty"`
-	}
-	e := entry{Type: "http", URL: s.URL, Headers: map[string]string{"Authorization": "Bearer " + fmt.Sprintf(reference, auth.KeyVariable)}}
-	if s.URL == "" {
-		e = entry{Type: "stdio", Command: s.Command, Args: s.Args, Env: map[string]string{s.Secret: fmt.Sprintf(reference, s.Secret)}}
-		maps.Copy(e.Env, s.Env)
-	}
-	return encode(map[string]map[string]entry{section: {s.Name: e}}, "  ") + "\n"
+// A jsonFile is the configuration of the clients that keep it as JSON.
+type jsonFile struct {
+	Inputs     []jsonInput           `json:"inputs,omitempty"`
+	Servers    map[string]jsonServer `json:"servers,omitempty"`
+	MCPServers map[string]jsonServer `json:"mcpServers,omitempty"`
 }
+
+type jsonInput struct {
+	Type        string `json:"type"`
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	Password    bool   `json:"password"`
+}
+
+type jsonServer struct {
+	Type    string            `json:"type,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+}
+
+// variable returns the name of the variable that holds the entry's secret.
+func (s Server) variable() string {
+	if s.URL != "" {
+		return auth.KeyVariable
+	}
+	return s.Secret
+}
+
+// json returns the server by its name. httpType is the client's word for a URL, and secret its way to refer to the key.
+func (s Server) json(httpType, secret string) map[string]jsonServer {
+	if s.URL != "" {
+		return map[string]jsonServer{s.Name: {Type: httpType, URL: s.URL, Headers: map[string]string{"Authorization": "Bearer " + secret}}}
+	}
+	env := map[string]string{s.Secret: secret}
+	maps.Copy(env, s.Env)
+	return map[string]jsonServer{s.Name: {Type: "stdio", Command: s.Command, Args: s.Args, Env: env}}
+}
+
+func (f jsonFile) String() string { return encode(f, "  ") + "\n" }
 
 func encode[T any](value T, indent string) string {
 	var out strings.Builder

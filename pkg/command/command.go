@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
+	"unicode"
 
 	"github.com/spf13/cobra"
 )
@@ -16,12 +18,35 @@ import (
 func Main(root *cobra.Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
+	if status := Run(ctx, root); status != 0 {
+		os.Exit(status)
+	}
+}
+
+// Run runs root and returns the exit status. A failure is told once, on root's error stream.
+func Run(ctx context.Context, root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)
-		os.Exit(1)
+		fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), Printable(strings.TrimSpace(err.Error())))
+		return 1
 	}
+	return 0
+}
+
+// Printable takes from text, which may have come from a document or a server, its power over a terminal.
+// A carriage return stays only before a line feed, since alone it would let text hide other text.
+func Printable(text string) string {
+	lines := strings.Split(text, "\r\n")
+	for i, line := range lines {
+		lines[i] = strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) && r != '\n' && r != '\t' {
+				return unicode.ReplacementChar
+			}
+			return r
+		}, line)
+	}
+	return strings.Join(lines, "\r\n")
 }

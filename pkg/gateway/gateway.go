@@ -26,11 +26,10 @@ const (
 	// BrokerMark is the top-level field that says whether an embedded document is the broker's.
 	BrokerMark = "x-broker"
 
-	brokerPrefix = "/rest/v1"
+	// privateVariable marks a key that the stack made up. No API outside it knows that key, so it is sent to none.
+	privateVariable = "V2_KEY_PRIVATE"
+	brokerPrefix    = "/rest/v1"
 )
-
-// ErrNoKey reports that the broker is to be called and there is nothing to send it.
-var ErrNoKey = errors.New(auth.KeyVariable + " is not set; the broker needs its key. For another API, use --spec")
 
 // Options says which document to serve, and how. With neither Spec nor RemoteSpec, it is the embedded one.
 type Options struct {
@@ -38,6 +37,8 @@ type Options struct {
 	Spec string
 	// RemoteSpec loads the broker's document from the broker.
 	RemoteSpec bool
+	// Embedded is the document that the program was built with. The default is the module's openapi.json.
+	Embedded []byte
 
 	// These are passed on to [mcpserver.Options].
 	Log       *telemetry.Logger
@@ -54,6 +55,8 @@ type Gateway struct {
 	Key *auth.Keyring
 	// ForBroker reports whether the document is the broker's, the only kind that the key is sent with.
 	ForBroker bool
+	// CredentialVariable names the variable whose value goes to the API, or would if it were set.
+	CredentialVariable string
 
 	token *auth.Keyring
 }
@@ -64,36 +67,35 @@ func New(ctx context.Context, env settings.Environment, options Options) (*Gatew
 	if err != nil {
 		return nil, err
 	}
-	// A key that the stack made up is known to no API outside it, and so is sent to none.
-	private, err := env.Switch("V2_KEY_PRIVATE")
+	private, err := env.Switch(privateVariable)
 	if err != nil {
 		return nil, err
 	}
-	g := &Gateway{Key: common.Key, token: env.Keyring(TokenVariable, TokenVariable+"_SECRET_ID")}
-	brokerToken := g.token
-	if !private {
-		brokerToken = cmp.Or(g.token, g.Key)
+	g := &Gateway{
+		Key: common.Key, ForBroker: options.Spec == "",
+		token: env.Keyring(TokenVariable, TokenVariable+"_SECRET_ID"), CredentialVariable: TokenVariable,
 	}
-	base := cmp.Or(strings.TrimSpace(env.Getenv(upstream.BaseURLVariable)), upstream.DefaultBaseURL)
-
 	var doc *document.Document
-	switch {
-	case options.Spec != "":
-		doc, err = document.Load(ctx, options.Spec, "")
-	case options.RemoteSpec:
-		g.ForBroker = true
-		doc, err = loadFromBroker(ctx, base, common.AllowHTTP, brokerToken)
-	default:
-		if doc, err = document.Parse(v2mcp.Document()); err != nil {
+	if g.ForBroker && !options.RemoteSpec {
+		if options.Embedded == nil {
+			options.Embedded = v2mcp.Document()
+		}
+		if doc, err = document.Parse(options.Embedded); err != nil {
 			return nil, fmt.Errorf("cannot load the embedded openapi.json: %w", err)
 		}
 		g.ForBroker = describesBroker(doc)
 	}
+	if g.ForBroker && g.token == nil && !private {
+		g.token, g.CredentialVariable = g.Key, auth.KeyVariable
+	}
+	base := cmp.Or(strings.TrimSpace(env.Getenv(upstream.BaseURLVariable)), upstream.DefaultBaseURL)
+	if options.Spec != "" {
+		doc, err = document.Load(ctx, options.Spec, "")
+	} else if options.RemoteSpec {
+		doc, err = g.loadFromBroker(ctx, base, common.AllowHTTP)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if g.ForBroker {
-		g.token = brokerToken
 	}
 	g.Upstream, err = upstream.New(upstream.Options{BaseURL: base, AllowHTTP: common.AllowHTTP, Token: g.token, Hide: g.Key})
 	if err != nil {
@@ -107,22 +109,25 @@ func New(ctx context.Context, env settings.Environment, options Options) (*Gatew
 	return g, nil
 }
 
-// RequireKey returns [ErrNoKey] if calls would go to the broker with no credential.
+// RequireKey returns an error if calls would go to the broker with no credential.
 func (g *Gateway) RequireKey() error {
 	if g.ForBroker && g.token == nil {
-		return ErrNoKey
+		return fmt.Errorf("%s is not set; the broker needs its key. For another API, use --spec", g.CredentialVariable)
 	}
 	return nil
 }
 
-func loadFromBroker(ctx context.Context, address string, allowHTTP bool, keys *auth.Keyring) (*document.Document, error) {
+func (g *Gateway) loadFromBroker(ctx context.Context, address string, allowHTTP bool) (*document.Document, error) {
 	base, err := origin.ParseBase(address, allowHTTP)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", upstream.BaseURLVariable, err)
 	}
-	token, err := keys.Current(ctx)
+	if err = g.RequireKey(); err != nil {
+		return nil, err
+	}
+	token, err := g.token.Current(ctx)
 	if err != nil {
-		return nil, ErrNoKey
+		return nil, fmt.Errorf("cannot read %s: %w", g.CredentialVariable, err)
 	}
 	doc, err := document.Load(ctx, base.JoinPath(brokerPrefix, "openapi.json").String(), token)
 	if err != nil {

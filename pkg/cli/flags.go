@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+
+	"github.com/spf13/cobra"
+)
+
+// viewFlags adds flags for the named options of a connection. It returns them as a URL would
+// carry them, so that one parser judges both.
+func viewFlags(cmd *cobra.Command, names ...string) func() url.Values {
+	usage := map[string]string{
+		"toolsets": "only these toolsets, as a comma `list`",
+		"tools":    "only this comma `list` of tools, and any --toolsets",
+		"write":    "allow tools that write",
+		"mode":     "`search` lists a few tools that find and call the rest",
+		"jq":       "let every tool take a _jq filter for its reply",
+	}
+	values, switches := map[string]*[]string{}, map[string]*bool{}
+	for _, name := range names {
+		if isSwitch(name) {
+			switches[name] = cmd.Flags().Bool(name, false, usage[name])
+		} else {
+			values[name] = cmd.Flags().StringArray(name, nil, usage[name])
+		}
+	}
+	return func() url.Values {
+		query := url.Values{}
+		for name, given := range values {
+			if len(*given) > 0 {
+				query[name] = *given
+			}
+		}
+		for name, on := range switches {
+			if cmd.Flags().Changed(name) {
+				query.Set(name, strconv.FormatBool(*on))
+			}
+		}
+		return query
+	}
+}
+
+func isSwitch(option string) bool { return option == "write" || option == "jq" }
+
+// positional bounds the number of arguments. Its errors do not repeat them: a stray one may be a key.
+func positional(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing; usage: %s", cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("too many arguments; usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// exclusive refuses two flags that are both given.
+func exclusive(cmd *cobra.Command, a, b string) error {
+	if cmd.Flags().Changed(a) && cmd.Flags().Changed(b) {
+		return fmt.Errorf("--%s and --%s do not go together; give one of them", a, b)
+	}
+	return nil
+}
