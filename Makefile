@@ -5,11 +5,14 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BIN = bin
 GO = GOTOOLCHAIN=$(TOOLCHAIN) go
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -tags lambda.norpc -ldflags '-s -w -X main.version=$(VERSION)'
-# Lambda's name for the architecture, which `make local` and `make deploy` pass on to SAM.
-ARCH ?= arm64
-LAMBDA = GOOS=linux GOARCH=$(if $(filter x86_64,$(ARCH)),amd64,arm64)
-# These reach recipes through the environment, so no character in them means anything to the shell.
-export SPEC ARCH
+# ARCH is Lambda's name for the functions' architecture, and arm64 if unset.
+GOARCH_arm64 = arm64
+GOARCH_x86_64 = amd64
+LAMBDA = GOOS=linux GOARCH=$(or $(GOARCH_$(or $(ARCH),arm64)),$(error ARCH must be arm64 or x86_64))
+# These reach recipes unexpanded and through the environment, so no character in them means anything to make or the shell.
+override SPEC := $(value SPEC)
+override PARAMS := $(value PARAMS)
+export SPEC PARAMS
 
 .PHONY: build run test race lint e2e corpus load fuzz bench spec docs dist local deploy clean
 .PHONY: commands build-McpFunction build-BrokerFunction
@@ -33,7 +36,7 @@ race:
 lint:
 	.ci/install golangci-lint
 	GOTOOLCHAIN=local .cache/golangci-lint/bin/golangci-lint run
-	$(GO) vet -tags e2e ./...
+	$(GO) vet -tags e2e,load ./...
 
 e2e: build
 	.ci/install documents clients node gitea cfn-lint emulator
