@@ -1,91 +1,79 @@
-// Package jq runs an untrusted jq filter on a JSON reply, within limits on
-// time, memory and output.
+// Package jq runs a client's jq filter on a JSON reply, within limits on time, memory and output.
 //
-// The language is gojq's, so object keys come out sorted. A filter sees only
-// its input: env and $ENV are empty, and input, import, debug and stderr do
-// not compile.
-//
-// gojq can stop between instructions but not inside a built-in function, and
-// it does not account for memory. So each run has a meter, which estimates the
-// cost of a built-in before letting it start, and counts what the run holds
-// whenever it may have reached its allowance.
+// The language is gojq's, so object keys come out sorted. gojq cannot be stopped inside a built-in
+// function and does not count memory, so filters run in workers: copies of this program that start
+// on first use, have no environment, and end when they pass a limit. Any program that imports the
+// package can be a worker, since it becomes one before its main function would start.
 package jq
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
 )
 
-// Filter is a compiled jq program. It is safe for concurrent use.
-type Filter struct {
-	query *gojq.Query
-}
+const (
+	// MaxSourceBytes is the length of the longest filter.
+	MaxSourceBytes = 8 << 10
+	// MaxTime is how long a filter may run once the reply is decoded.
+	MaxTime = 2 * time.Second
+	// MinMemory is how many bytes a filter may hold, on top of the decoded reply.
+	MinMemory = 64 << 20
+	// MemoryPerInputByte raises the allowance for a large reply: an object such as to_entries makes
+	// takes many times the bytes of its text.
+	MemoryPerInputByte = 24
+)
 
-// Compile checks source and returns it as a filter.
+// ErrTooLarge reports a result longer than the maxOutput given to [Filter.Run].
+var ErrTooLarge = errors.New("the filter's result is too large")
+
+// A Filter is a jq program that compiles. It is safe for concurrent use.
+type Filter struct{ source string }
+
+// Compile checks source and returns it as a filter. Filters see only their input: env is empty,
+// and input, import, debug and stderr do not compile.
 func Compile(source string) (*Filter, error) {
-	query, err := parse(source)
-	if err == nil {
-		_, err = gojq.Compile(query)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("invalid jq filter: %w", err)
-	}
-	return &Filter{query: query}, nil
-}
-
-// Run applies the filter to one JSON value and returns one JSON value, indented
-// by two spaces: a single output as itself, and none or several as an array.
-// Numbers that the filter does no arithmetic on keep their digits.
-//
-// A result longer than maxOutput bytes is [ErrTooLarge].
-func (f *Filter) Run(ctx context.Context, input []byte, maxOutput int) (result []byte, err error) {
-	value, err := decode(input)
-	if err != nil {
-		return nil, fmt.Errorf("jq filter: the reply is not one JSON value: %w", err)
-	}
-
-	ctx, cancel := context.WithTimeoutCause(ctx, MaxTime, tooSlow())
-	defer cancel()
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case abort:
-			result, err = nil, fmt.Errorf("jq filter: %w", r.err)
-		default:
-			result, err = nil, fmt.Errorf("jq filter: internal error: %s", shorten(fmt.Sprint(r)))
-		}
-	}()
-
-	// Compiling takes microseconds, and gives this run instructions of its
-	// own to meter and a regexp cache that ends with it.
-	code, err := gojq.Compile(f.query)
-	if err != nil {
-		return nil, fmt.Errorf("jq filter: %w", err)
-	}
-	m := newMeter(ctx, value, max(MinMemory, MemoryPerInputByte*len(input)))
-	m.weigh(value) // for its checks on depth and digits
-	out := output{meter: m, limit: min(maxOutput, m.allowance)}
-	for v := range m.run(code) {
-		out.add(v)
-	}
-	return out.finish(), nil
-}
-
-func decode(input []byte) (any, error) {
-	dec := json.NewDecoder(bytes.NewReader(input))
-	dec.UseNumber()
-	var value any
-	if err := dec.Decode(&value); err != nil {
+	if _, err := compile(source); err != nil {
 		return nil, err
 	}
-	if _, err := dec.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("more follows the first value")
+	return &Filter{source}, nil
+}
+
+func compile(source string) (*gojq.Code, error) {
+	if len(source) > MaxSourceBytes {
+		return nil, fmt.Errorf("it is %d bytes long, and the limit is %d", len(source), MaxSourceBytes)
 	}
-	return value, nil
+	query, err := gojq.Parse(source)
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		before := source[:min(max(syntax.Offset-len(syntax.Token), 0), len(source))]
+		column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+		return nil, fmt.Errorf("%w at line %d, column %d", err, strings.Count(before, "\n")+1, column)
+	} else if err != nil {
+		return nil, err
+	}
+	return gojq.Compile(query)
+}
+
+// Run applies the filter to one JSON value and returns one JSON value, indented by two spaces: a
+// single output as itself, and none or several as an array. Numbers that the filter does no
+// arithmetic on keep their digits.
+func (f *Filter) Run(ctx context.Context, input []byte, maxOutput int) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	answer, err := perform(ctx, job{Source: f.source, Input: input, MaxOutput: maxOutput})
+	switch {
+	case err != nil:
+		return nil, err
+	case answer.TooLarge:
+		return nil, ErrTooLarge
+	case answer.Failure != "":
+		return nil, errors.New(answer.Failure)
+	}
+	return answer.Output, nil
 }

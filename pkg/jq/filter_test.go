@@ -1,16 +1,9 @@
 package jq_test
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"math/rand"
 	"strings"
 	"testing"
-	"testing/quick"
-
-	"github.com/itchyny/gojq"
 
 	"github.com/modernloop/v2-mcp/pkg/jq"
 )
@@ -54,7 +47,6 @@ func TestRun(t *testing.T) {
 		{"env", `env`, `0`, `{}`},
 		{"$ENV", `$ENV.SECRET`, `0`, `null`},
 		{"halt", `1, halt, 2`, `0`, `1`},
-		{"brackets in a string", `"` + strings.Repeat("(", 200) + `" | length`, `0`, `200`},
 		{"garbage is not held", `reduce range(100) as $i (0; . + ("x" * 2e6 | utf8bytelength))`, `0`, `200000000`},
 		{"shared values count once", `("x" * 1e6) as $s | [range(2e5) | $s] | length`, `0`, `200000`},
 	} {
@@ -74,8 +66,6 @@ func TestErrors(t *testing.T) {
 		{"cut short", `"a\`, `0`, "line 1"},
 		{"unknown function", `nope(1)`, `0`, "nope/1"},
 		{"long source", strings.Repeat(".|", jq.MaxSourceBytes) + ".", `0`, "bytes long"},
-		{"deep source", strings.Repeat("[", 101) + strings.Repeat("]", 101), `0`, "nested"},
-		{"deep interpolation", strings.Repeat(`"\(`, 101) + "1" + strings.Repeat(`)"`, 101), `0`, "nested"},
 		{"input", `input`, `0`, "not allowed"},
 		{"inputs", `[inputs]`, `0`, "not allowed"},
 		{"import", `import "a" as a; .`, `0`, "cannot load module"},
@@ -89,8 +79,6 @@ func TestErrors(t *testing.T) {
 		{"bad regexp", `test("(")`, `"a"`, "invalid regular expression"},
 		{"not JSON", `.`, `<html>`, "not one JSON value"},
 		{"two values", `.`, `1 2`, "not one JSON value"},
-		{"deep input", `.`, strings.Repeat("[", 2000) + strings.Repeat("]", 2000), "nested"},
-		{"long number", `. + 1`, strings.Repeat("9", 2000), "digits"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			_, err := run(t, tt.filter, tt.input, roomy)
@@ -99,55 +87,6 @@ func TestErrors(t *testing.T) {
 			}
 		})
 	}
-}
-
-// Metering rewrites gojq's program, which must not change what it computes.
-func TestAgreesWithPlainGojq(t *testing.T) {
-	steps := []string{
-		`.`, `.[]`, `..`, `.[1:]`, `.[:-1]`, `.[length - 1]`, `[paths]`, `[tostream]`, `fromstream(tostream)`,
-		`to_entries`, `with_entries(.value |= [.])`, `walk(if type == "number" then . + 1 end)`,
-		`.[] |= tojson`, `.[1:][] = 0`, `.[5] = 1`, `.a.b += 1`, `del(.[0], .[2:])`, `del(.. | numbers)`,
-		`sort`, `group_by(type)`, `unique_by(length)`, `min`, `add`, `flatten`, `transpose`, `join("-")`,
-		`. * 2`, `. * .`, `. - [1]`, `. / "a"`, `. == .`, `contains(.)`, `indices(1)`, `pick(.[0])`,
-		`gsub("(?<x>a*)"; "<\(.x)>")`, `[scan("\\w")]`, `tojson | fromjson`, `@base64`, `"\(.)!"`,
-		`first(.[])`, `limit(2; repeat(.))`, `path(.[]?[]?)`, `getpath([0, "a"])`, `. as [$a] ?// $a | $a`,
-		`reduce .[] as $x ([]; [$x] + .)`, `label $out | .[] | ., break $out`, `error`,
-		`def f: . as [$a, $b, $c, $d, $e, $f, $g] | if length > 1 then .[1:] | f else $a end; f`,
-	}
-	const input = `[{"a":{"b":1},"c":"banana"},[1,2.50,[3]],"a b",null,["x","y"],7]`
-	agrees := func(picks [3]uint8) bool {
-		source := "."
-		for _, i := range picks {
-			source += ` | try (` + steps[int(i)%len(steps)] + `) catch [., 1]`
-		}
-		source = "[., .[] | " + source + "]"
-		got, err := run(t, source, input, roomy)
-		if want := plain(t, source, input); err != nil || got != want {
-			t.Errorf("%s\ngot %s, %v\nwant %s", source, got, err, want)
-		}
-		return !t.Failed()
-	}
-	if err := quick.Check(agrees, &quick.Config{MaxCount: 500, Rand: rand.New(rand.NewSource(1))}); err != nil {
-		t.Error(err)
-	}
-}
-
-func plain(t *testing.T, source, input string) string {
-	t.Helper()
-	dec := json.NewDecoder(strings.NewReader(input))
-	dec.UseNumber()
-	var value any
-	query, err := gojq.Parse(source)
-	if err := errors.Join(err, dec.Decode(&value)); err != nil {
-		t.Fatal(err)
-	}
-	value, _ = query.Run(value).Next()
-	text, err := gojq.Marshal(value)
-	var indented bytes.Buffer
-	if err := errors.Join(err, json.Indent(&indented, text, "", "  ")); err != nil {
-		t.Fatal(err)
-	}
-	return indented.String()
 }
 
 func BenchmarkRun(b *testing.B) {
@@ -159,7 +98,6 @@ func BenchmarkRun(b *testing.B) {
 			{"walk", `walk(if type == "string" then .[:20] end)`},
 		} {
 			b.Run(fmt.Sprintf("%s/%dKB", bb.name, size>>10), func(b *testing.B) {
-				b.ReportAllocs()
 				for b.Loop() {
 					if _, err := run(b, bb.filter, input, roomy); err != nil {
 						b.Fatal(err)

@@ -1,0 +1,95 @@
+package jq
+
+import (
+	"encoding/gob"
+	"fmt"
+	"math"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// workerName is the name that a worker is started under, and is listed by.
+	workerName = "v2-mcp-jq-worker"
+	// watchEvery is short enough that a filter touches only a few MB more than it is allowed.
+	watchEvery = 2 * time.Millisecond
+	// maxIdleMemory ends a worker after a large job, so that it does not wait with that memory.
+	maxIdleMemory = 48 << 20
+)
+
+type job struct {
+	Source    string
+	Input     []byte
+	MaxOutput int
+}
+
+type answer struct {
+	Output   []byte
+	Failure  string
+	TooLarge bool
+	Last     bool // The worker must not be used again.
+}
+
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == workerName {
+		work()
+		os.Exit(0)
+	}
+}
+
+// work answers jobs until its input closes.
+func work() {
+	debug.SetGCPercent(400)
+	jobs, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	for {
+		var j job
+		if jobs.Decode(&j) != nil {
+			return
+		}
+		a := watch(j)
+		a.Last = a.Last || memory() > maxIdleMemory
+		if answers.Encode(a) != nil || a.Last {
+			return
+		}
+	}
+}
+
+// watch does a job, unless it passes a limit. The filter is then left running until the process ends.
+func watch(j job) answer {
+	debug.SetMemoryLimit(math.MaxInt64)
+	input, err := decode(j.Input)
+	if err != nil {
+		return answer{Failure: "the reply is not one JSON value: " + err.Error()}
+	}
+	allowance := max(MinMemory, MemoryPerInputByte*len(j.Input))
+	// The collector keeps garbage within the allowance. It runs beside the filter, so it needs some slack.
+	soft := memory() + int64(allowance)
+	hard := soft + int64(allowance)/2
+	debug.SetMemoryLimit(soft)
+
+	done := make(chan answer, 1)
+	go func() { done <- evaluate(j.Source, input, j.MaxOutput) }()
+	late, ticker := time.After(MaxTime), time.NewTicker(watchEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case a := <-done:
+			return a
+		case <-late:
+			return answer{Last: true, Failure: fmt.Sprintf("it needs more than the time limit of %v; do less work in it", MaxTime)}
+		case <-ticker.C:
+			if memory() > hard {
+				return answer{Last: true, Failure: fmt.Sprintf("it needs more than the memory limit of %d MB; build smaller values", allowance>>20)}
+			}
+		}
+	}
+}
+
+// memory returns the bytes that the process holds, as [debug.SetMemoryLimit] counts them.
+func memory() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+}
