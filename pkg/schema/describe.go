@@ -44,7 +44,7 @@ func (s *Schema) describe(d detail, withEnum bool) string {
 	if len(facts) == 0 {
 		return words
 	}
-	if last, _ := utf8.DecodeLastRuneInString(words); words != "" && !strings.ContainsRune(".!?…。", last) {
+	if last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(words, `")`)); words != "" && !strings.ContainsRune(".!?…。", last) {
 		words += "."
 	}
 	return strings.TrimSpace(words + " " + strings.Join(facts, ". ") + ".")
@@ -71,7 +71,7 @@ func (s *Schema) facts(d detail, withEnum bool) (facts []string) {
 	if d == brief {
 		return facts
 	}
-	for i, value := range s.limits.all {
+	for i, value := range s.limits.on(s.types) {
 		if value == "true" {
 			facts = append(facts, limitKinds[i].words)
 		} else if math.Abs(approximate(value)) < math.MaxInt32 { // Beyond this it is the range of a machine type.
@@ -86,7 +86,7 @@ func (s *Schema) facts(d detail, withEnum bool) (facts []string) {
 
 func firstSentence(text string) string {
 	text, _, _ = strings.Cut(text, "\n\n")
-	text = strings.Join(strings.Fields(Shorten(text, 4*sentenceSize)), " ")
+	text = strings.Join(strings.Fields(withoutLinks(Shorten(text, 4*sentenceSize))), " ")
 	for at := 0; ; {
 		stop := strings.Index(text[at:], ". ")
 		if stop < 0 {
@@ -96,6 +96,19 @@ func firstSentence(text string) string {
 		if at += stop + 1; at > 12 && text[at-3] != '.' {
 			return text[:at]
 		}
+	}
+}
+
+// withoutLinks keeps the words of each Markdown link, whose address would crowd out the rest.
+func withoutLinks(text string) string {
+	for {
+		before, rest, _ := strings.Cut(text, "](")
+		_, after, closed := strings.Cut(rest, ")")
+		open := strings.LastIndexByte(before, '[')
+		if !closed || open < 0 {
+			return text
+		}
+		text = before[:open] + before[open+1:] + after
 	}
 }
 

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"iter"
 	"strconv"
 
 	yaml "github.com/pb33f/go-yaml"
@@ -77,6 +78,17 @@ func (l *limits) all(yield func(kind int, value string) bool) {
 	for i := 0; l != nil && i < len(l); i++ {
 		if l[i] != "" && !yield(i, l[i]) {
 			return
+		}
+	}
+}
+
+// on yields the bounds that can apply to a value of the given types.
+func (l *limits) on(types Types) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i, value := range l.all {
+			if (types == 0 || types&limitKinds[i].on != 0) && !yield(i, value) {
+				return
+			}
 		}
 	}
 }

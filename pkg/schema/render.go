@@ -32,7 +32,7 @@ func (r *renderer) input(arguments []Argument) bool {
 	var required []string
 	for _, argument := range arguments {
 		r.key(argument.Name)
-		r.schema(argument.Schema)
+		r.schema(argument.Schema, nil)
 		if argument.Required {
 			required = append(required, argument.Name)
 		}
@@ -45,7 +45,7 @@ func (r *renderer) input(arguments []Argument) bool {
 		for i := 0; i < len(r.defs); i++ {
 			r.key(r.names[i])
 			r.out = append(r.out, '{')
-			r.shape(r.defs[i], true)
+			r.shape(r.defs[i], nil, true)
 			r.out = append(r.out, '}')
 		}
 		r.out = append(r.out, '}')
@@ -54,7 +54,8 @@ func (r *renderer) input(arguments []Argument) bool {
 	return len(r.out) <= r.limit
 }
 
-func (r *renderer) schema(s *Schema) {
+// schema writes s. If s is an alternative, outer holds the shapes that it is an alternative of.
+func (r *renderer) schema(s *Schema, outer []*shape) {
 	if len(r.out) > r.limit {
 		return
 	}
@@ -64,7 +65,7 @@ func (r *renderer) schema(s *Schema) {
 		if s.err != nil && !slices.Contains(r.problems, s.err) {
 			r.problems = append(r.problems, s.err)
 		}
-		r.shape(s.shape, false)
+		r.shape(s.shape, outer, false)
 		r.remarks(s)
 	}
 	r.out = append(r.out, '}')
@@ -91,10 +92,14 @@ func (r *renderer) remarks(s *Schema) {
 }
 
 // shape writes the keywords of sh, or a reference to them.
-func (r *renderer) shape(sh *shape, defining bool) {
+func (r *renderer) shape(sh *shape, outer []*shape, defining bool) {
 	r.types(sh.types)
+	excused := func(name string) bool { return marksReadOnly(outer, name) }
 	if !defining && r.shares(sh) {
-		r.field("$ref", `"#/$defs/`+r.define(sh)+`"`)
+		// A definition serves every use, so it would require what only this one makes read-only.
+		if !slices.ContainsFunc(sh.required, excused) {
+			r.field("$ref", `"#/$defs/`+r.define(sh)+`"`)
+		}
 		if sh.types&Array != 0 {
 			r.field("items", "{}")
 		}
@@ -103,7 +108,7 @@ func (r *renderer) shape(sh *shape, defining bool) {
 	if len(sh.enum) > 0 && r.showsEnum(sh) {
 		r.field("enum", "["+strings.Join(sh.enum, ",")+"]")
 	}
-	for i, value := range sh.limits.all {
+	for i, value := range sh.limits.on(sh.types) {
 		// Validators divide in binary floating point, where 19.99 is no multiple of 0.01.
 		if keyword := limitKinds[i].keyword; keyword != "multipleOf" || !strings.ContainsAny(value, ".eE") {
 			r.field(keyword, value)
@@ -113,15 +118,26 @@ func (r *renderer) shape(sh *shape, defining bool) {
 		r.key("pattern")
 		r.quote(sh.pattern)
 	}
-	r.object(sh)
+	r.object(sh, excused)
 	if sh.types&Array != 0 {
 		if len(sh.tuple) > 0 {
-			r.list("prefixItems", sh.tuple, false)
+			r.list("prefixItems", sh.tuple, nil, false)
 		}
 		r.key("items")
-		r.schema(sh.items)
+		r.items(sh.items)
 	}
-	r.choices(sh)
+	r.choices(sh, outer)
+}
+
+// items keeps at least the type of items that were cut.
+func (r *renderer) items(s *Schema) {
+	if s == nil || r.shows(s) || s.Types()&Array != 0 {
+		r.schema(s, nil)
+		return
+	}
+	r.out = append(r.out, '{')
+	r.types(s.Types())
+	r.out = append(r.out, '}')
 }
 
 func (r *renderer) types(types Types) {
@@ -133,7 +149,7 @@ func (r *renderer) types(types Types) {
 	}
 }
 
-func (r *renderer) object(sh *shape) {
+func (r *renderer) object(sh *shape, excused func(name string) bool) {
 	var absent map[string]bool
 	shown, cut := 0, false
 	for _, property := range sh.properties {
@@ -151,12 +167,18 @@ func (r *renderer) object(sh *shape) {
 			r.field("properties", "{")
 		}
 		r.key(property.Name)
-		r.schema(property.Schema)
+		r.schema(property.Schema, nil)
 	}
 	if shown > 0 {
 		r.out = append(r.out, '}')
 	}
-	r.required(slices.DeleteFunc(slices.Clone(sh.required), func(name string) bool { return absent[name] }))
+	var branches []*shape
+	for _, branch := range slices.Concat(r.shownChoices(sh)...) {
+		branches = append(branches, branch.read().shape)
+	}
+	r.required(slices.DeleteFunc(slices.Clone(sh.required), func(name string) bool {
+		return absent[name] || excused(name) || marksReadOnly(branches, name)
+	}))
 	switch {
 	case cut && shown > 0:
 		r.field("additionalProperties", "true") // Says that the list is not complete.
@@ -165,8 +187,15 @@ func (r *renderer) object(sh *shape) {
 		r.field("additionalProperties", "false")
 	case r.shows(sh.extra) && (sh.extra.read().constrains() || sh.extra.description != ""):
 		r.key("additionalProperties")
-		r.schema(sh.extra)
+		r.schema(sh.extra, nil)
 	}
+}
+
+// marksReadOnly reports whether one of the shapes has a read-only property of that name.
+func marksReadOnly(shapes []*shape, name string) bool {
+	return slices.ContainsFunc(shapes, func(sh *shape) bool {
+		return slices.ContainsFunc(sh.properties, func(p Property) bool { return p.Name == name && p.Schema.read().readOnly })
+	})
 }
 
 func (r *renderer) required(names []string) {
@@ -181,30 +210,31 @@ func (r *renderer) required(names []string) {
 	r.out = append(r.out, ']')
 }
 
-func (r *renderer) choices(sh *shape) {
+func (r *renderer) choices(sh *shape, outer []*shape) {
 	lists := r.shownChoices(sh)
 	if len(lists) == 0 {
 		return
 	}
 	orNull := sh.nullable || sh.declared&Null != 0
-	r.list("anyOf", lists[0], orNull)
+	outer = append(slices.Clip(outer), sh)
+	r.list("anyOf", lists[0], outer, orNull)
 	if len(lists) > 1 {
 		r.field("allOf", "[")
 		for _, list := range lists[1:] {
 			r.separate()
 			r.out = append(r.out, '{')
-			r.list("anyOf", list, orNull)
+			r.list("anyOf", list, outer, orNull)
 			r.out = append(r.out, '}')
 		}
 		r.out = append(r.out, ']')
 	}
 }
 
-func (r *renderer) list(keyword string, schemas []*Schema, orNull bool) {
+func (r *renderer) list(keyword string, schemas []*Schema, outer []*shape, orNull bool) {
 	r.field(keyword, "[")
 	for _, s := range schemas {
 		r.separate()
-		r.schema(s)
+		r.schema(s, outer)
 	}
 	if orNull {
 		r.out = append(r.out, `,{"type":"null"}`...)
