@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,9 +15,15 @@ import (
 // maxYAMLDepth also ends an alias that contains itself.
 const maxYAMLDepth = 1000
 
+// versionDirective finds a leading "%YAML 1.2", which the parser refuses though it reads that version.
+var versionDirective = regexp.MustCompile(`\A(?:\s|#.*\n)*(%)YAML[ \t]+1\.`)
+
 // yamlToJSON rewrites YAML 1.2 as JSON. Decoding into Go values instead would lose the order of
 // keys and the digits of numbers, and turn unquoted dates into timestamps.
 func yamlToJSON(data []byte) ([]byte, error) {
+	if directive := versionDirective.FindSubmatchIndex(data); directive != nil {
+		data = slices.Concat(data[:directive[2]], []byte("#"), data[directive[2]:])
+	}
 	var root yaml.Node
 	if err := yaml.Unmarshal(data, &root); err != nil {
 		return nil, err
