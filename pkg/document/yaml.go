@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/big"
@@ -15,18 +16,16 @@ import (
 // maxYAMLDepth also ends an alias that contains itself.
 const maxYAMLDepth = 1000
 
-// versionDirective finds a leading "%YAML 1.2", which the parser refuses though it reads that version.
-var versionDirective = regexp.MustCompile(`\A(?:\s|#.*\n)*(%)YAML[ \t]+1\.`)
-
 // yamlToJSON rewrites YAML 1.2 as JSON. Decoding into Go values instead would lose the order of
 // keys and the digits of numbers, and turn unquoted dates into timestamps.
 func yamlToJSON(data []byte) ([]byte, error) {
-	if directive := versionDirective.FindSubmatchIndex(data); directive != nil {
+	// The parser refuses a leading "%YAML 1.2", though it reads that version.
+	if directive := regexp.MustCompile(`\A(?:\s|#.*\n)*(%)YAML[ \t]+1\.`).FindSubmatchIndex(data); directive != nil {
 		data = slices.Concat(data[:directive[2]], []byte("#"), data[directive[2]:])
 	}
 	var root yaml.Node
 	if err := yaml.Unmarshal(data, &root); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, likelyCause(data))
 	}
 	if len(root.Content) == 0 {
 		return nil, errors.New("it has only comments")
@@ -35,6 +34,21 @@ func yamlToJSON(data []byte) ([]byte, error) {
 	w := yamlWriter{out: make([]byte, 0, len(data)), limit: min(2*MaxSize, 1<<20+100*len(data))}
 	err := w.value(root.Content[0], 0)
 	return w.out, err
+}
+
+// likelyCause names what copying and typing leave in a file, which the parser's words do not.
+func likelyCause(data []byte) string {
+	for _, slip := range []struct{ pattern, words string }{
+		{"\\A\\s*```", "is a Markdown code fence; remove the fences"},
+		{`(?m)^ *\t+ *[\w"'/$-]`, "is indented with a tab; use spaces"},
+		{`(?m)^ *(?:[\w$-]+:)?\x{a0}`, "has a no-break space; use a plain one"},
+		{`(?m)^[ \t]*/[/*] `, "is a comment in a form that neither format has; remove it"},
+	} {
+		if at := regexp.MustCompile(slip.pattern).FindIndex(data); at != nil {
+			return fmt.Sprintf(" (line %d %s)", 1+bytes.Count(data[:at[1]], []byte("\n")), slip.words)
+		}
+	}
+	return ""
 }
 
 type yamlWriter struct {

@@ -181,18 +181,21 @@ func flag(value gjson.Result) *yaml.Node {
 	return nil
 }
 
+// number and count also take a number that its author has quoted.
 func number(value gjson.Result) *yaml.Node {
-	if _, err := strconv.ParseFloat(value.Raw, 64); err != nil {
+	digits := strings.Trim(value.Raw, `"`)
+	if _, err := strconv.ParseFloat(digits, 64); err != nil || !gjson.Valid(digits) {
 		return nil
 	}
-	return scalar("!!float", value.Raw)
+	return scalar("!!float", digits)
 }
 
 func count(value gjson.Result) *yaml.Node {
-	if _, err := strconv.ParseUint(value.Raw, 10, 63); err != nil {
+	n, err := strconv.ParseUint(strings.TrimSuffix(strings.Trim(value.Raw, `"`), ".0"), 10, 63)
+	if err != nil {
 		return nil
 	}
-	return scalar("!!int", value.Raw)
+	return scalar("!!int", strconv.FormatUint(n, 10))
 }
 
 // verbatim keeps a value as its JSON text, so that numbers keep their digits.
