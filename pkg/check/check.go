@@ -37,11 +37,20 @@ type Target struct {
 	Catalog   *catalog.Catalog
 }
 
+// A Status says how a step went.
+type Status string
+
+// A step is skipped where an earlier failure rules it out.
+const (
+	OK      Status = "ok"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
 // A Step is the outcome of one check.
 type Step struct {
-	Name string `json:"name"`
-	// Status is "ok", "failed", or "skipped" where an earlier failure rules the step out.
-	Status string `json:"status"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
 	Detail string `json:"detail,omitempty"`
 	Remedy string `json:"remedy,omitempty"`
 }
@@ -70,11 +79,11 @@ func Run(ctx context.Context, target Target) (steps []Step) {
 		{"a write appears with write=true", false, c.hasWrite},
 		{"a read call works", false, c.callRead},
 	} {
-		outcome := Step{Name: step.name, Status: "skipped"}
+		outcome := Step{Name: step.name, Status: Skipped}
 		if !blocked {
 			detail, failed := step.run(ctx)
-			if outcome.Status = "ok"; failed != nil {
-				outcome.Status, outcome.Remedy, detail, blocked = "failed", failed.remedy, failed.detail, step.needed
+			if outcome.Status = OK; failed != nil {
+				outcome.Status, outcome.Remedy, detail, blocked = Failed, failed.remedy, failed.detail, step.needed
 			}
 			outcome.Detail = schema.Shorten(strings.Join(strings.Fields(auth.RedactText(detail, c.Key)), " "), 600)
 		}
@@ -140,7 +149,7 @@ func (c *checker) hasWrite(context.Context) (string, *failure) {
 	i := slices.IndexFunc(c.all, isWrite)
 	if i < 0 {
 		return "", &failure{"write=true adds no tool",
-			"If you need writes: choose a toolset that has some, or have the operator turn them on (V2_READ_ONLY)."}
+			"Choose a toolset that has writes. If this one has, the operator has turned them off (V2_READ_ONLY), or a proxy drops the URL's query."}
 	}
 	return fmt.Sprintf("%s, such as %s; none was called", count(len(c.all)-len(c.reads), "write"), c.all[i].Get("name").Str), nil
 }
@@ -205,7 +214,7 @@ func callRemedy(text string) string {
 		return "Start the API, or correct the deployment's " + upstream.BaseURLVariable + "."
 	case code == apierror.Unauthorized || gjson.Get(text, "error.status").Int() == http.StatusUnauthorized:
 		return "The API refuses the gateway's credential. Give both the same key, or set V2_API_TOKEN on the gateway."
-	case code == apierror.ServerMisconfigured:
+	case code == apierror.ServerMisconfigured || strings.HasSuffix(code, "NOT_CONFIGURED"):
 		return "The gateway or the API lacks a setting. Its operator must do as the message says."
 	case code == apierror.RequestTimeout:
 		return "The API is slow or stuck. Check it directly, then try again."

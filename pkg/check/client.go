@@ -46,10 +46,18 @@ func (c *checker) post(ctx context.Context, query url.Values, method, params str
 	if result := message.Get("result"); response.StatusCode == http.StatusOK && result.Exists() {
 		return reply{result, sse}, nil
 	}
-	if fault := message.Get("error"); fault.IsObject() {
-		body = fault.Get("code").String() + ": " + fault.Get("message").Str
+	remedy := statusRemedy(response.StatusCode)
+	switch fault := message.Get("error"); {
+	case fault.IsObject():
+		if body = fault.Get("code").String() + ": " + fault.Get("message").Str; response.StatusCode == http.StatusOK {
+			remedy = "The server is reached, but refuses " + method + ". Do as its message says, or see its log."
+		}
+	case response.StatusCode/100 == 3:
+		body, _, _ = strings.Cut("to "+response.Header.Get("Location"), "?") // A query may hold a credential.
+	case mediatype.Essence(response.Header.Get("Content-Type")) == "text/html":
+		body = "a web page"
 	}
-	return reply{}, &failure{response.Status + ", " + body, statusRemedy(response.StatusCode)}
+	return reply{}, &failure{strings.TrimSuffix(response.Status+", "+strings.TrimSpace(body), ", "), remedy}
 }
 
 func (c *checker) exchange(ctx context.Context, query url.Values, message string) (*http.Response, string, error) {

@@ -34,8 +34,11 @@ func (p *program) bundle() *cobra.Command {
 			if len(found.Toolsets) == 0 {
 				return errors.New("the document has no operation that gives a tool")
 			}
-			text := fmt.Appendf(nil, `{"%s":%t`, gateway.BrokerMark, g.ForBroker)
-			for member := range g.Catalog.Document().Root.Members {
+			// A sandbox broker serves any API's document, which that does not make the broker's.
+			root := g.Catalog.Document().Root
+			mark := root.Get(gateway.BrokerMark)
+			text := fmt.Appendf(nil, `{"%s":%t`, gateway.BrokerMark, g.ForBroker && (!mark.Exists() || mark.Value().Bool()))
+			for member := range root.Members {
 				if member.Key != gateway.BrokerMark {
 					text, _ = jsontext.AppendQuote(append(text, ','), member.Key) // The text is UTF-8.
 					text = append(append(text, ':'), member.Raw...)
@@ -46,7 +49,7 @@ func (p *program) bundle() *cobra.Command {
 				err = bundle.Indent(jsontext.WithIndent("  "))
 			}
 			if err == nil {
-				_, err = cmd.OutOrStdout().Write(append(bundle, '\n'))
+				err = printText(cmd.OutOrStdout(), string(bundle)+"\n")
 			}
 			return err
 		},

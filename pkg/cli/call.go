@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,8 +23,9 @@ import (
 func (p *program) call() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "call NAME [JSON]", Short: "Call one tool and print its result", Args: positional(1, 2),
-		Long:    "Calls one tool. JSON is an object of arguments, or - to read that from stdin.",
-		Example: `  v2-mcp call get_order '{"id":7}'` + "\n" + `  v2-mcp call create_order '{"body":{"item":"tea"}}' --dry-run`,
+		Long: "Calls one tool. JSON is an object of arguments, or - to read that from stdin.",
+		Example: `  v2-mcp call get_order '{"id":7}'` + "\n" + `  v2-mcp call create_order '{"body":{"item":"tea"}}' --dry-run` + "\n" +
+			`  v2-mcp call describe_tool '{"name":"get_order"}' --mode search`,
 	}
 	query, asJSON := viewFlags(cmd, "toolsets", "tools", "write", "mode", "jq"), jsonFlag(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the request, credentials hidden; send nothing")
@@ -31,7 +33,7 @@ func (p *program) call() *cobra.Command {
 		if err := exclusive(cmd, "dry-run", "mode"); err != nil {
 			return err
 		}
-		arguments, err := readArguments(cmd.InOrStdin(), args[1:])
+		arguments, err := readArguments(cmd, args[1:])
 		if err != nil {
 			return err
 		}
@@ -51,6 +53,9 @@ func (p *program) call() *cobra.Command {
 			}
 			return printRequest(cmd.OutOrStdout(), g, request, *asJSON)
 		}
+		if op := g.Catalog.Operation(args[0]); op != nil && op.Write && options.Get("write") != "true" {
+			return fmt.Errorf("%s writes; add --write to send it, or --dry-run to see the request", op.Name)
+		}
 		if err = g.RequireKey(); err != nil {
 			return err
 		}
@@ -66,12 +71,15 @@ func (p *program) call() *cobra.Command {
 	return cmd
 }
 
-func readArguments(stdin io.Reader, args []string) (arguments json.RawMessage, err error) {
+func readArguments(cmd *cobra.Command, args []string) (arguments json.RawMessage, err error) {
 	switch {
 	case len(args) == 0:
 		return nil, nil
 	case args[0] == "-":
-		arguments, err = io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), mcpserver.MaxMessage+1))
+		arguments, err = readInput(cmd)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the arguments from stdin: %w", err)
+		}
 	default:
 		arguments = []byte(args[0])
 	}
@@ -85,6 +93,23 @@ func readArguments(stdin io.Reader, args []string) (arguments json.RawMessage, e
 		return nil, fmt.Errorf(`the arguments must be JSON, such as '{"id":7}': %w`, err)
 	}
 	return arguments, nil
+}
+
+// readInput reads stdin to its end, or until Ctrl-C. Windows shells may pipe in UTF-16.
+func readInput(cmd *cobra.Command) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = io.ReadAll(io.LimitReader(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)), mcpserver.MaxMessage+1))
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-cmd.Context().Done():
+		return nil, context.Cause(cmd.Context())
+	}
 }
 
 func printResult(w io.Writer, result *mcpserver.Result, asJSON bool) error {

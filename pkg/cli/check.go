@@ -32,7 +32,7 @@ func (p *program) check() *cobra.Command {
 			if *tool == "" {
 				return errors.New("--arguments needs --tool")
 			}
-			if target.Arguments, err = readArguments(cmd.InOrStdin(), []string{*arguments}); err != nil {
+			if target.Arguments, err = readArguments(cmd, []string{*arguments}); err != nil {
 				return err
 			}
 		}
@@ -45,7 +45,7 @@ func (p *program) check() *cobra.Command {
 		}
 		target.Catalog = g.Catalog
 		steps := check.Run(cmd.Context(), target)
-		passed := !slices.ContainsFunc(steps, func(step check.Step) bool { return step.Status != "ok" })
+		passed := !slices.ContainsFunc(steps, func(step check.Step) bool { return step.Status != check.OK })
 		if *asJSON {
 			err = printJSON(cmd.OutOrStdout(), struct {
 				OK    bool         `json:"ok"`

@@ -7,13 +7,17 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/command"
 	"github.com/modernloop/v2-mcp/pkg/gateway"
 	"github.com/modernloop/v2-mcp/pkg/mcpserver"
 	"github.com/modernloop/v2-mcp/pkg/settings"
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
+	"github.com/modernloop/v2-mcp/pkg/upstream"
 )
 
 const about = `Serves the operations of an OpenAPI document as MCP tools.
@@ -36,14 +40,14 @@ type program struct {
 func New(env settings.Environment, version string) *cobra.Command {
 	p := &program{env: env, options: gateway.Options{Version: version}}
 	root := &cobra.Command{
-		Use: "v2-mcp", Long: about, Version: version,
+		Use: "v2-mcp", Long: about, Version: version, Args: noCommand, SuggestionsMinimumDistance: 2,
 		Example: "  v2-mcp --toolsets a,b --write\n  V2_API_BASE_URL=https://api.example.com v2-mcp --spec api.yaml",
 	}
 	root.PersistentFlags().StringVar(&p.options.Spec, "spec", "", "the `file` or URL of another API's document")
 	root.PersistentFlags().BoolVar(&p.options.RemoteSpec, "remote-spec", false, "load the broker's document from the broker")
 	query := viewFlags(root, "toolsets", "tools", "write", "mode", "jq")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		p.options.Log = telemetry.New(cmd.ErrOrStderr(), "")
+		p.startLog(cmd)
 		g, view, err := p.openView(cmd, query())
 		if err == nil {
 			err = g.RequireKey()
@@ -52,13 +56,50 @@ func New(env settings.Environment, version string) *cobra.Command {
 			return err
 		}
 		defer g.Upstream.Close()
+		p.warnIfUseless(g)
 		if isTerminal(cmd.InOrStdin()) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for an MCP client on stdin. Ctrl-C stops; --help lists the commands.")
 		}
 		return g.Server.ServeStdio(cmd.Context(), view, cmd.InOrStdin(), cmd.OutOrStdout())
 	}
 	root.AddCommand(p.serve(), p.tools(), p.call(), p.check(), p.config(), p.bundle())
+	for _, cmd := range append(root.Commands(), root) {
+		cmd.Args, cmd.RunE = p.hidingKeys(cmd.Args), p.hidingKeys(cmd.RunE)
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return errors.New(p.hide(err.Error())) })
 	return root
+}
+
+// hidingKeys keeps a key that was typed in the wrong place out of the errors of step.
+func (p *program) hidingKeys(step func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := step(cmd, args); err != nil {
+			return errors.New(p.hide(err.Error()))
+		}
+		return nil
+	}
+}
+
+func (p *program) hide(text string) string {
+	return auth.RedactText(text, strings.TrimSpace(p.env.Getenv(auth.KeyVariable)), strings.TrimSpace(p.env.Getenv(gateway.TokenVariable)))
+}
+
+func (p *program) startLog(cmd *cobra.Command) {
+	p.options.Log = telemetry.New(command.Terminal(cmd.ErrOrStderr()), "")
+}
+
+// warnIfUseless logs what lets a server start, but keeps its tools from working.
+func (p *program) warnIfUseless(g *gateway.Gateway) {
+	if len(g.Catalog.Operations()) == 0 {
+		p.options.Log.Warn("the document has no operations, so there are no tools")
+	} else if p.lacksAddress(g) {
+		p.options.Log.Warn(upstream.BaseURLVariable + " is not set, so calls go to " + upstream.DefaultBaseURL + ", whatever host the document names")
+	}
+}
+
+// lacksAddress reports whether another API's calls would go to the local broker's address.
+func (p *program) lacksAddress(g *gateway.Gateway) bool {
+	return !g.ForBroker && strings.TrimSpace(p.env.Getenv(upstream.BaseURLVariable)) == ""
 }
 
 func (p *program) open(cmd *cobra.Command) (*gateway.Gateway, error) {

@@ -12,10 +12,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/modernloop/v2-mcp/pkg/clientconfig"
 	"github.com/modernloop/v2-mcp/pkg/endpoint"
 	"github.com/modernloop/v2-mcp/pkg/gateway"
+	"github.com/modernloop/v2-mcp/pkg/mcpserver"
 	"github.com/modernloop/v2-mcp/pkg/origin"
 	"github.com/modernloop/v2-mcp/pkg/settings"
 	"github.com/modernloop/v2-mcp/pkg/upstream"
@@ -24,11 +26,12 @@ import (
 func (p *program) config() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "config codex|claude|cursor|vscode", Short: "Print the entry to paste into a client's configuration",
+		Long: "Prints the entry to paste into a client's configuration. It names the variable\nthat holds the key, and never has its value.",
 		Args: positional(1, 1), ValidArgs: clientconfig.Clients(),
 		Example: "  v2-mcp config codex --url https://example.com/mcp/v1 --toolsets a,b\n  v2-mcp config claude --stdio --spec api.yaml",
 	}
 	query, asJSON := viewFlags(cmd, "toolsets", "tools", "write", "mode", "jq"), jsonFlag(cmd)
-	address := cmd.Flags().String("url", "http://"+defaultListen+endpoint.Path, "the `URL`")
+	address := cmd.Flags().String("url", "http://"+defaultListen+endpoint.Path, "the endpoint's `URL`")
 	name := cmd.Flags().String("name", "modernloop", "the server's `name` in the client")
 	stdio := cmd.Flags().Bool("stdio", false, "have the client start this program, not call a URL")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -40,9 +43,12 @@ func (p *program) config() *cobra.Command {
 			return err
 		}
 		maps.Copy(options, query())
-		g, _, err := p.openView(cmd, options)
+		g, view, err := p.openView(cmd, options)
 		if err != nil {
 			return err
+		}
+		if p.givenKey(cmd) {
+			return errors.New("the entry would hold the value of a key; take it out of the flags and addresses")
 		}
 		// Named toolsets keep a connection as it is when the document gains another.
 		if all := strings.Join(g.Catalog.Toolsets(), ","); !options.Has("toolsets") && !options.Has("tools") {
@@ -65,8 +71,11 @@ func (p *program) config() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if string(g.Upstream.Redact([]byte(entry.Text))) != entry.Text {
-			return errors.New("the entry would hold the value of a key; take it out of the flags and addresses")
+		if count, most := countTools(view), clientconfig.MaxTools(args[0]); most > 0 && count > most && !options.Has("mode") {
+			fmt.Fprintf(cmd.ErrOrStderr(), "This entry has %d tools, and the client takes %d. Choose fewer --toolsets, or add --mode search.\n", count, most)
+		}
+		if *stdio && p.lacksAddress(g) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Put the API's address in the entry's %s: no host is taken from the document.\n", upstream.BaseURLVariable)
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), entry)
@@ -75,6 +84,21 @@ func (p *program) config() *cobra.Command {
 		return printText(cmd.OutOrStdout(), entry.Text)
 	}
 	return cmd
+}
+
+// givenKey reports whether a key is in the user's part of an entry. The rest cannot give one away,
+// though a key for local use may well be a word of it.
+func (p *program) givenKey(cmd *cobra.Command) bool {
+	given := p.env.Getenv(upstream.BaseURLVariable)
+	cmd.Flags().Visit(func(flag *pflag.Flag) { given += "\n" + flag.Value.String() })
+	return p.hide(given) != given
+}
+
+func countTools(view mcpserver.View) (count int) {
+	for range view.Selection().Operations {
+		count++
+	}
+	return count
 }
 
 // parseEndpoint splits the URL of a deployment from its options, and adds the path if it has none.

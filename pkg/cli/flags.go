@@ -15,7 +15,7 @@ func viewFlags(cmd *cobra.Command, names ...string) func() url.Values {
 		"toolsets": "only these toolsets, as a comma `list`",
 		"tools":    "only this comma `list` of tools, and any --toolsets",
 		"write":    "allow tools that write",
-		"mode":     "`search` lists a few tools that find and call the rest",
+		"mode":     "list only a few tools that `search` for and call the rest",
 		"jq":       "let every tool take a _jq filter for its reply",
 	}
 	values, switches := map[string]*[]string{}, map[string]*bool{}
@@ -55,6 +55,18 @@ func positional(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// noCommand refuses a word that is no command. As often as not, it was meant as part of a flag.
+func noCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if like := cmd.SuggestionsFor(args[0]); len(like) > 0 && args[0] != "" {
+		return fmt.Errorf("there is no command %q; did you mean %s?", args[0], like[0])
+	}
+	return fmt.Errorf("there is no command %q; see %s --help. A list takes commas (--toolsets a,b), and a switch no value (--write)",
+		args[0], cmd.CommandPath())
 }
 
 // exclusive refuses two flags that are both given.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/modernloop/v2-mcp/pkg/catalog"
 	"github.com/modernloop/v2-mcp/pkg/gateway"
@@ -70,7 +69,7 @@ func takeInventory(g *gateway.Gateway, view mcpserver.View) *inventory {
 			found.Skipped = append(found.Skipped, catalog.Skip{Route: op.Route(), Reason: err.Error()})
 			continue
 		}
-		row := toolRow{op.Name, op.Write, op.Route(), strings.Join(strings.Fields(op.Summary()), " "), len(g.Server.Definition(view, op))}
+		row := toolRow{op.Name, op.Write, oneLine(op.Route()), oneLine(op.Summary()), len(g.Server.Definition(view, op))}
 		found.Total.add(row)
 		// A tool's other tags must not bring in toolsets that were not asked for, with a part of their tools.
 		homes := slices.DeleteFunc(slices.Clone(op.Toolsets), func(name string) bool { return partial[name] })

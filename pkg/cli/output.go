@@ -17,16 +17,19 @@ const columns = 80
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
 func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(command.Terminal(w))
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }
 
 func printText(w io.Writer, text string) error {
-	_, err := io.WriteString(w, command.Printable(text))
+	_, err := io.WriteString(command.Terminal(w), text)
 	return err
 }
+
+// oneLine keeps a document's text from breaking a table.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // wrap returns text as lines, the first after lead and the others indented as far.
 func wrap(lead, text string) string {

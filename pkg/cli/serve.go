@@ -9,7 +9,6 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/auth"
 	"github.com/modernloop/v2-mcp/pkg/endpoint"
 	"github.com/modernloop/v2-mcp/pkg/httpserver"
-	"github.com/modernloop/v2-mcp/pkg/telemetry"
 )
 
 const defaultListen = "127.0.0.1:3000"
@@ -25,19 +24,19 @@ func (p *program) serve() *cobra.Command {
 		if *maxCalls < 1 {
 			return errors.New("--max-calls must be at least 1")
 		}
-		log := telemetry.New(cmd.ErrOrStderr(), "")
-		p.options.Log = log
+		p.startLog(cmd)
 		g, err := p.open(cmd)
 		if err != nil {
 			return err
 		}
 		defer g.Upstream.Close()
+		p.warnIfUseless(g)
 		if g.Key == nil {
-			log.Warn(auth.KeyVariable + " is not set, so every request gets 500 SERVER_MISCONFIGURED")
+			p.options.Log.Warn(auth.KeyVariable + " is not set, so every request gets 500 SERVER_MISCONFIGURED")
 		}
 		handler := endpoint.New(endpoint.Options{Server: g.Server, Key: g.Key, MaxCalls: *maxCalls})
 		return httpserver.Run(cmd.Context(), *listen, handler, func(url string) {
-			log.Info("listening", slog.String("url", url+endpoint.Path))
+			p.options.Log.Info("listening", slog.String("url", url+endpoint.Path))
 		})
 	}
 	return cmd

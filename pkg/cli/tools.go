@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -25,6 +27,9 @@ func (p *program) tools() *cobra.Command {
 		Example: "  v2-mcp tools --toolsets a,b\n  v2-mcp tools --spec api.yaml --json",
 	}
 	query, asJSON := viewFlags(cmd, "toolsets", "tools"), jsonFlag(cmd)
+	// Writes are always listed, but the flags of a server should work here as they stand.
+	cmd.Flags().Bool("write", false, "")
+	cmd.Flags().Lookup("write").Hidden = true
 	asMarkdown := cmd.Flags().Bool("markdown", false, "print the page that make docs writes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := exclusive(cmd, "json", "markdown"); err != nil {
@@ -73,8 +78,14 @@ func (found *inventory) text() string {
 			fmt.Fprintln(&out, lead+schema.Shorten(cmp.Or(tool.Summary, tool.Route), max(columns-len(lead), leastSummary)))
 		}
 	}
+	byReason := map[string][]renaming{}
+	for _, r := range found.Renamed {
+		byReason[r.Reason] = append(byReason[r.Reason], r)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		out.WriteString(section("Renamed, because "+reason, byReason[reason], func(r renaming) string { return r.From + " is " + r.To }))
+	}
 	return out.String() +
-		section("Renamed", found.Renamed, func(r renaming) string { return r.From + " is " + r.To + ": " + r.Reason }) +
 		section("Notes", found.Notes, func(n note) string { return n.Tool + ": " + n.Note }) +
 		found.skipped()
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/auth"
 )
 
+// nameCharacters are those that every client takes in a server's name, and TOML in a bare key.
+const nameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+
 // A Server is reached at URL or, without one, started as Command.
 type Server struct {
 	Name string
@@ -35,10 +38,20 @@ type Entry struct {
 // Clients returns the names that [For] takes.
 func Clients() []string { return []string{"codex", "claude", "cursor", "vscode"} }
 
+// MaxTools returns how many tools the client takes, or 0 if it has no known limit.
+func MaxTools(client string) int { return map[string]int{"codex": 2048, "vscode": 128}[client] }
+
 // For returns the entry for one client.
 func For(client string, s Server) (Entry, error) {
-	if s.Name == "" || strings.Trim(strings.ToLower(s.Name), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+	if s.Name == "" || strings.Trim(s.Name, nameCharacters) != "" {
 		return Entry{}, errors.New("the server's name must be made of letters, digits, _ and -")
+	}
+	if !slices.Contains(Clients(), client) {
+		return Entry{}, fmt.Errorf("the client %q is unknown; valid are %s", client, strings.Join(Clients(), ", "))
+	}
+	// The clients that keep JSON have no way to escape a reference.
+	if client != "codex" && strings.Contains(encode(s, ""), "${") {
+		return Entry{}, errors.New("a path or an address holds ${, which the client would take for a variable; use another")
 	}
 	switch client {
 	case "codex":
@@ -51,17 +64,16 @@ func For(client string, s Server) (Entry, error) {
 		return Entry{client, ".mcp.json in your project", jsonFile{MCPServers: s.json("http", secret)}.String()}, nil
 	case "cursor":
 		return Entry{client, "~/.cursor/mcp.json", jsonFile{MCPServers: s.json("", "${env:"+s.variable()+"}")}.String()}, nil
-	case "vscode":
+	default:
 		// VS Code documents inputs for secrets, and may leave ${env:…} in a header as it stands.
 		// It stores an input's value by its id, which two servers must therefore not share.
 		input := jsonInput{Type: "promptString", ID: s.Name + "-key", Description: s.variable(), Password: true}
 		file := jsonFile{Inputs: []jsonInput{input}, Servers: s.json("http", "${input:"+input.ID+"}")}
 		return Entry{client, ".vscode/mcp.json in your project", file.String()}, nil
 	}
-	return Entry{}, fmt.Errorf("the client %q is unknown; valid are %s", client, strings.Join(Clients(), ", "))
 }
 
-// toml relies on JSON's strings and arrays being TOML's too.
+// toml relies on JSON's strings and arrays being TOML's too, but for DEL.
 func (s Server) toml() string {
 	lines := []string{"[mcp_servers." + s.Name + "]"}
 	if s.URL != "" {
@@ -75,7 +87,8 @@ func (s Server) toml() string {
 			"env = { "+strings.Join(env, ", ")+" }", "env_vars = "+encode([]string{s.Secret}, ""))
 	}
 	// Without required, Codex starts its first turn after a second, with or without our tools, and hides a 400 or 401.
-	return strings.Join(append(lines, `default_tools_approval_mode = "writes"`, "required = true", ""), "\n")
+	lines = append(lines, `default_tools_approval_mode = "writes"`, "required = true", "")
+	return strings.ReplaceAll(strings.Join(lines, "\n"), "\x7f", `\u007f`)
 }
 
 // A jsonFile is the configuration of the clients that keep it as JSON.

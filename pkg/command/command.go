@@ -1,4 +1,4 @@
-// Package command runs a command-line program as a process: its signals, errors and exit status.
+// Package command runs a command-line program as a process: its signals, output and exit status.
 package command
 
 import (
@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/cobra"
 )
@@ -26,27 +25,13 @@ func Main(root *cobra.Command) {
 // Run runs root and returns the exit status. A failure is told once, on root's error stream.
 func Run(ctx context.Context, root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
+	reword := root.FlagErrorFunc()
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+		return fmt.Errorf("%w; see %s --help", reword(cmd, err), cmd.CommandPath())
 	})
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), Printable(strings.TrimSpace(err.Error())))
+		fmt.Fprintf(Terminal(root.ErrOrStderr()), "%s: %s\n", root.Name(), strings.TrimSpace(err.Error()))
 		return 1
 	}
 	return 0
-}
-
-// Printable takes from text, which may have come from a document or a server, its power over a terminal.
-// A carriage return stays only before a line feed, since alone it would let text hide other text.
-func Printable(text string) string {
-	lines := strings.Split(text, "\r\n")
-	for i, line := range lines {
-		lines[i] = strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) && r != '\n' && r != '\t' {
-				return unicode.ReplacementChar
-			}
-			return r
-		}, line)
-	}
-	return strings.Join(lines, "\r\n")
 }

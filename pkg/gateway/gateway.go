@@ -137,11 +137,22 @@ func (g *Gateway) loadFromBroker(ctx context.Context, address string, allowHTTP 
 }
 
 // describesBroker goes by the mark that `make spec` leaves. A document that was copied over
-// openapi.json by hand has none, and counts as the broker's only if it has the broker's paths.
+// openapi.json by hand has none. Other APIs live under /rest/v1 too, so it counts as the broker's
+// only if it also marks writes there as the broker does.
 func describesBroker(doc *document.Document) bool {
 	if mark := doc.Root.Get(BrokerMark); mark.Exists() {
 		return mark.Value().Bool()
 	}
-	return strings.HasSuffix(doc.Root.Get("servers").Get("0").Get("url").Text(), brokerPrefix) ||
-		strings.Contains(doc.Root.Get("paths").Raw, `"`+brokerPrefix+"/")
+	prefixed := strings.HasSuffix(strings.TrimRight(doc.Root.Get("servers").Get("0").Get("url").Text(), "/"), brokerPrefix)
+	for path := range doc.Root.Get("paths").Members {
+		if !prefixed && !strings.HasPrefix(path.Key, brokerPrefix+"/") {
+			continue
+		}
+		for operation := range path.Members {
+			if operation.Get("x-write").Exists() {
+				return true
+			}
+		}
+	}
+	return false
 }
