@@ -100,6 +100,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w = &statusWriter{ResponseWriter: w, record: record}
 
 	call, allowed := h.routes.find(r)
+	if r.URL.Path == DocumentPath {
+		call, allowed = nil, http.MethodGet // The key is needed even where a path of the document, open to all, matches too.
+	}
 	if !h.admit(w, r, call) {
 		return
 	}

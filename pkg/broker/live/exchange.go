@@ -36,7 +36,11 @@ type exchange struct {
 	call      *broker.Call
 	transport *http.Transport
 	target    *url.URL
-	token     string
+	// contentType is empty if no body is sent.
+	contentType string
+	token       string
+	// secrets must be in nothing that comes back.
+	secrets []string
 
 	connected atomic.Bool
 	status    int // the vendor's, once it has answered
@@ -74,9 +78,8 @@ func (e *exchange) request() *http.Request {
 	if accept := out.Header.Get("Accept"); accept == "" || accept == "*/*" {
 		out.Header.Set("Accept", e.call.Operation.Accept())
 	}
-	if body := e.call.Body; len(body) > 0 && e.call.Input.Body != nil {
-		// Only the type that the body was checked as goes along, should the caller have given two.
-		out.Header.Set("Content-Type", in.Header.Get("Content-Type"))
+	if body := e.call.Body; e.contentType != "" {
+		out.Header.Set("Content-Type", e.contentType)
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		out.Body, _ = out.GetBody()
 		out.ContentLength = int64(len(body))
@@ -104,7 +107,7 @@ func (e *exchange) redirect(next *http.Request, via []*http.Request) error {
 
 func (e *exchange) foreign(r *http.Request) bool { return !origin.Same(r.URL, e.target) }
 
-func (e *exchange) redact(text string) string { return auth.RedactText(text, bare(e.token)) }
+func (e *exchange) redact(text string) string { return auth.RedactText(text, e.secrets...) }
 
 // receive holds back the whole reply, since its status cannot be taken back once it turns out to
 // be cut off, or a failure under 200.
@@ -114,22 +117,30 @@ func (e *exchange) receive(response *http.Response) error {
 	if err != nil {
 		return err
 	}
-	body = auth.Redact(body, bare(e.token))
+	body = auth.Redact(body, e.secrets...)
 	if failure := e.judge(response, body); failure != nil {
 		return failure
 	}
-	contentType := e.redact(response.Header.Get("Content-Type"))
-	// Without a length or chunks, HTTP itself cannot tell that a reply was cut off.
-	unframed := response.ProtoMajor == 1 && response.ContentLength < 0 && response.TransferEncoding == nil
-	if unframed && mediatype.KindOf(contentType) == mediatype.JSON && len(body) > 0 && !gjson.ValidBytes(body) {
+	if cutOff(response, body) {
 		return io.ErrUnexpectedEOF
 	}
+	contentType := e.redact(response.Header.Get("Content-Type"))
 	response.Header, response.Trailer = http.Header{"Content-Length": {strconv.Itoa(len(body))}}, nil
 	if contentType != "" {
 		response.Header.Set("Content-Type", contentType)
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	return nil
+}
+
+// cutOff finds what HTTP's framing misses: a reply that ends only with its connection, or that a
+// proxy framed after it was cut. Only JSON shows it, and GitHub labels raw files as +json too.
+func cutOff(response *http.Response, body []byte) bool {
+	contentType := response.Header.Get("Content-Type")
+	if response.ContentLength < 0 && response.TransferEncoding == nil && !response.Uncompressed {
+		return mediatype.KindOf(contentType) == mediatype.JSON && !gjson.ValidBytes(body)
+	}
+	return mediatype.Essence(contentType) == "application/json" && len(body) > 0 && !gjson.ValidBytes(body)
 }
 
 func readBody(response *http.Response) ([]byte, error) {

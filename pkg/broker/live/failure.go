@@ -29,7 +29,8 @@ const (
 
 // judge returns the failure that a whole reply reports, or nil.
 func (e *exchange) judge(response *http.Response, body []byte) *broker.Failure {
-	s, status, delay := e.service, response.StatusCode, retryAfter(response.Header)
+	s, status := e.service, response.StatusCode
+	delay, reset := waits(response.Header)
 	var parsed gjson.Result
 	if gjson.ValidBytes(body) {
 		parsed = gjson.ParseBytes(body)
@@ -39,8 +40,8 @@ func (e *exchange) judge(response *http.Response, body []byte) *broker.Failure {
 	switch v := s.judge(status, parsed); {
 	case v == byStatus && status/100 == 2:
 		return nil
-	case v == rateLimited || status == http.StatusTooManyRequests:
-		delay = cmp.Or(delay, defaultDelay)
+	case v == rateLimited || status == http.StatusTooManyRequests || status == http.StatusForbidden && cmp.Or(delay, reset) > 0:
+		delay = cmp.Or(delay, reset, defaultDelay)
 		failure = broker.Fail(http.StatusTooManyRequests, RateLimited, "%s is limiting requests. Try again in %d s.", s.name, delay)
 	case (v == badToken || status == http.StatusUnauthorized) && !e.foreign(response.Request):
 		// Under 401 this would read as the caller's key being wrong.
@@ -70,8 +71,9 @@ func (e *exchange) judge(response *http.Response, body []byte) *broker.Failure {
 	return failure
 }
 
-// retryAfter returns the seconds that a vendor's headers ask to wait, or 0.
-func retryAfter(header http.Header) (seconds int) {
+// waits returns the seconds that a vendor asks to wait, and those until its used-up budgets are
+// renewed. Each is 0 if it does not say.
+func waits(header http.Header) (delay, reset int) {
 	until := func(t time.Time) int {
 		// The vendor's own clock is the one that its times are on.
 		now, err := http.ParseTime(header.Get("Date"))
@@ -81,18 +83,18 @@ func retryAfter(header http.Header) (seconds int) {
 		return max(1, int(math.Ceil(t.Sub(now).Seconds())))
 	}
 	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
-		return max(1, seconds)
+		delay = max(1, seconds)
 	} else if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return until(date)
+		delay = until(date)
 	}
 	// GitHub has one budget, and counts in seconds. Linear has three, and counts in milliseconds.
 	for budget, unit := range map[string]int64{"": 1000, "Requests-": 1, "Endpoint-Requests-": 1, "Complexity-": 1} {
-		reset, err := strconv.ParseInt(header.Get("X-Ratelimit-"+budget+"Reset"), 10, 64)
+		at, err := strconv.ParseInt(header.Get("X-Ratelimit-"+budget+"Reset"), 10, 64)
 		if err == nil && header.Get("X-Ratelimit-"+budget+"Remaining") == "0" {
-			seconds = max(seconds, until(time.UnixMilli(reset*unit)))
+			reset = max(reset, until(time.UnixMilli(at*unit)))
 		}
 	}
-	return seconds
+	return delay, reset
 }
 
 // explain turns the error that ended an exchange into the caller's answer.

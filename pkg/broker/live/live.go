@@ -19,6 +19,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/auth"
 	"github.com/modernloop/v2-mcp/pkg/broker"
 	"github.com/modernloop/v2-mcp/pkg/document"
+	"github.com/modernloop/v2-mcp/pkg/mediatype"
 	"github.com/modernloop/v2-mcp/pkg/origin"
 	"github.com/modernloop/v2-mcp/pkg/settings"
 )
@@ -60,12 +61,15 @@ func New(doc *document.Document, env settings.Environment) (*Backend, error) {
 		return nil, err
 	}
 	b := &Backend{doc: doc, transport: &http.Transport{
-		// Each call has its own connection. A kept one may die unnoticed while Lambda freezes the
-		// process, and only on a kept one does net/http ever send a request twice.
+		// Each call has its own HTTP/1.1 connection. A kept one may die unnoticed while Lambda freezes
+		// the process, and only on a kept one, or over HTTP/2, does net/http ever send a request twice.
 		DisableKeepAlives: true, TLSClientConfig: &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)},
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 1 << 20,
+		Proxy: http.ProxyFromEnvironment, MaxResponseHeaderBytes: 1 << 20,
 		DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSHandshakeTimeout: connectTimeout,
 	}}
+	if env.Secret != nil {
+		env.Secret = fieldsOnly(env.Secret)
+	}
 	for _, v := range vendors() {
 		base, err := origin.ParseBase(cmp.Or(strings.TrimSpace(env.Getenv(v.urlVariable())), v.url), allowHTTP)
 		if err != nil {
@@ -74,6 +78,23 @@ func New(doc *document.Document, env settings.Environment) (*Backend, error) {
 		b.services = append(b.services, &service{v, base, env.Keyring(v.tokenVariable(), secretVariable)})
 	}
 	return b, nil
+}
+
+// fieldsOnly refuses a secret that is not a JSON object. The store gives the whole text of such a
+// secret for any field, even one with no name, and so every vendor would get the others' tokens.
+func fieldsOnly(secret func(id, field string) auth.Source) func(id, field string) auth.Source {
+	return func(id, field string) auth.Source {
+		return func(ctx context.Context) (auth.Keys, error) {
+			keys, err := secret(id, field)(ctx)
+			if err != nil || keys.Current == "" {
+				return keys, err
+			}
+			if _, err = secret(id, "")(ctx); errors.Is(err, auth.ErrNoKey) {
+				return keys, nil
+			}
+			return auth.Keys{}, cmp.Or(err, errors.New("the secret that "+secretVariable+" names is not a valid JSON object"))
+		}
+	}
 }
 
 // Unset returns the variables of the services that have no token.
@@ -100,13 +121,45 @@ func (b *Backend) Serve(w http.ResponseWriter, call *broker.Call) *broker.Failur
 		if e.target, failure = b.target(s.base, "/"+path, call); failure != nil {
 			return failure
 		}
+		if e.contentType, failure = contentType(call); failure != nil {
+			return failure
+		}
 		if e.token, failure = s.currentToken(ctx); failure != nil {
 			return failure
 		}
+		e.secrets = b.tokens()
 		return e.forward(ctx, w)
 	}
 	return broker.Fail(http.StatusNotImplemented, ServiceNotConfigured,
 		"This broker forwards only to GitHub, Linear and Slack, and the operation is none of theirs. Use the broker that its document came from.")
+}
+
+// tokens returns every vendor's token that the process holds. One vendor may store another's.
+func (b *Backend) tokens() (all []string) {
+	for _, s := range b.services {
+		for _, token := range s.token.Known() {
+			all = append(all, bare(token))
+		}
+	}
+	return all
+}
+
+// contentType returns the type to send a call's body as, or "" if it has none to send. The vendor
+// must read the body as the broker did: in another type or charset, a query could be a mutation.
+func contentType(call *broker.Call) (string, *broker.Failure) {
+	declared := call.Input.Body
+	if declared == nil || len(call.Body) == 0 {
+		return "", nil
+	}
+	given := cmp.Or(call.Request.Header.Get("Content-Type"), declared.MediaType)
+	if mediatype.Essence(given) != mediatype.Essence(declared.MediaType) {
+		return "", broker.Fail(http.StatusUnsupportedMediaType, apierror.BadRequest,
+			"Nothing was sent: the body's type is not this operation's. Send it with Content-Type: %s.", declared.MediaType)
+	}
+	if declared.Kind == mediatype.JSON {
+		return declared.MediaType, nil
+	}
+	return given, nil
 }
 
 // callContext lets a write outlast a caller who leaves, since stopping midway would leave its

@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/apierror"
 	"github.com/modernloop/v2-mcp/pkg/broker"
 	"github.com/modernloop/v2-mcp/pkg/catalog"
+	"github.com/modernloop/v2-mcp/pkg/document"
+	"github.com/modernloop/v2-mcp/pkg/schema"
 )
 
 // target returns the vendor's URL for a call. Its path is written anew from the template, so that
@@ -20,18 +23,11 @@ func (b *Backend) target(base *url.URL, template string, call *broker.Call) (*ur
 		if path += literal; name == "" {
 			continue
 		}
-		segments := []string{call.PathValues[name]}
-		if b.multiSegment(call.Operation, name) {
-			segments = strings.Split(segments[0], "/")
+		escaped, problem := escape(call.PathValues[name], b.pathParameter(call.Operation, name), integer(call.Input, name))
+		if problem != "" {
+			return nil, broker.Fail(http.StatusBadRequest, apierror.InvalidArguments, "Nothing was sent: %s %s.", name, problem)
 		}
-		for i, segment := range segments {
-			if segment == "" || segment == "." || segment == ".." {
-				return nil, broker.Fail(http.StatusBadRequest, apierror.InvalidArguments,
-					`Nothing was sent: %s must have no empty, "." or ".." segment, and so no slash at either end.`, name)
-			}
-			segments[i] = url.PathEscape(segment)
-		}
-		path += strings.Join(segments, "/")
+		path += escaped
 	}
 	decoded, err := url.PathUnescape(path)
 	if err != nil {
@@ -41,13 +37,42 @@ func (b *Backend) target(base *url.URL, template string, call *broker.Call) (*ur
 	return &url.URL{Scheme: base.Scheme, Host: base.Host, Path: decoded, RawPath: path, RawQuery: call.Request.URL.RawQuery}, nil
 }
 
-// multiSegment reports whether the slashes in a path parameter, such as a file's path, are the vendor's too.
-func (b *Backend) multiSegment(op *catalog.Operation, name string) bool {
+// escape returns a path value as the vendor takes it, or else why it could lead to another of the
+// vendor's operations. A slash is refused rather than encoded, since servers may decode it first.
+func escape(value string, parameter document.Node, integer bool) (escaped, problem string) {
+	segments := strings.Split(value, "/")
+	switch {
+	case integer && strings.Trim(value, "0123456789") != "": // As a word it may be a route, like /pulls/comments.
+		return "", "must be a whole number"
+	case len(segments) > 1 && !parameter.Get("x-multi-segment").Value().Bool():
+		return "", "must have no slash"
+	}
+	reserved := parameter.Get("x-reserved-segments").List()
+	for i, segment := range segments {
+		if segment == "" || segment == "." || segment == ".." {
+			return "", `must have no empty, "." or ".." segment, and so no slash at either end`
+		}
+		if i > 0 && slices.ContainsFunc(reserved, func(word document.Node) bool { return word.Text() == segment }) {
+			return "", fmt.Sprintf("has /%s, which the vendor would take for another operation. Give it in another form, such as a SHA", segment)
+		}
+		segments[i] = url.PathEscape(segment)
+	}
+	return strings.Join(segments, "/"), ""
+}
+
+func integer(in *catalog.Input, name string) bool {
+	return slices.ContainsFunc(in.Parameters, func(p *catalog.Parameter) bool {
+		return p.In == catalog.InPath && p.WireName == name && p.Value.Types == schema.Integer
+	})
+}
+
+// pathParameter returns a parameter's declaration, for its extensions.
+func (b *Backend) pathParameter(op *catalog.Operation, name string) document.Node {
 	item, _ := b.doc.Follow(b.doc.Root.Get("paths").Get(op.Path)) // An operation with a broken reference has no route.
 	for _, parameter := range slices.Concat(op.Field("parameters").List(), item.Get("parameters").List()) {
 		if parameter, _ = b.doc.Follow(parameter); parameter.Get("in").Text() == catalog.InPath && parameter.Get("name").Text() == name {
-			return parameter.Get("x-multi-segment").Value().Bool()
+			return parameter
 		}
 	}
-	return false
+	return document.Node{}
 }
