@@ -23,6 +23,9 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/upstream"
 )
 
+// longestNames bounds the list of toolsets that an entry spells out, since proxies refuse long URLs.
+const longestNames = 2000
+
 func (p *program) config() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "config codex|claude|cursor|vscode", Short: "Print the entry to paste into a client's configuration",
@@ -31,7 +34,7 @@ func (p *program) config() *cobra.Command {
 		Example: "  v2-mcp config codex --url https://example.com/mcp/v1 --toolsets a,b\n  v2-mcp config claude --stdio --spec api.yaml",
 	}
 	query, asJSON := viewFlags(cmd, "toolsets", "tools", "write", "mode", "jq"), jsonFlag(cmd)
-	address := cmd.Flags().String("url", "http://"+defaultListen+endpoint.Path, "the endpoint's `URL`")
+	address := cmd.Flags().String("url", "http://"+defaultListen+endpoint.Path, "its `URL`")
 	name := cmd.Flags().String("name", "modernloop", "the server's `name` in the client")
 	stdio := cmd.Flags().Bool("stdio", false, "have the client start this program, not call a URL")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -51,11 +54,11 @@ func (p *program) config() *cobra.Command {
 			return errors.New("the entry would hold the value of a key; take it out of the flags and addresses")
 		}
 		// Named toolsets keep a connection as it is when the document gains another.
-		if all := strings.Join(g.Catalog.Toolsets(), ","); !options.Has("toolsets") && !options.Has("tools") {
-			options.Set("toolsets", all)
-			if _, err = g.Server.ParseView(options.Encode()); err != nil { // too many to name
-				options.Set("toolsets", "all")
+		if names := strings.Join(g.Catalog.Toolsets(), ","); !options.Has("toolsets") && !options.Has("tools") {
+			if names == "" || len(names) > longestNames {
+				names = "all"
 			}
+			options.Set("toolsets", names)
 		}
 		server := clientconfig.Server{Name: *name}
 		if *stdio {

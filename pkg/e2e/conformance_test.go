@@ -21,8 +21,9 @@ func TestConformance(t *testing.T) {
 	// The suite has no option for a token.
 	url := clientProxy(t, server.URL, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+testkit.Key) })
 
+	// Before 2026-07-28, server-sse-multiple-streams checks nothing without a session, and the gateway has none.
 	for revision, scenarios := range map[string][]string{
-		"2025-11-25": {"server-initialize", "ping", "tools-list", "dns-rebinding-protection", "server-sse-multiple-streams"},
+		"2025-11-25": {"server-initialize", "ping", "tools-list", "dns-rebinding-protection"},
 		"2026-07-28": {"tools-list", "dns-rebinding-protection", "server-sse-multiple-streams", "http-header-validation", "caching"},
 	} {
 		for _, scenario := range scenarios {

@@ -33,8 +33,12 @@ func TestInspectorFindsSchemasPortable(t *testing.T) {
 				t.Errorf("the Inspector saw %d of %d tools", linted, listed)
 			}
 			warnings := map[string]int{}
-			for _, rule := range report.Get("schemaFindings.#.findings.#.rule|@flatten").Array() {
-				warnings[rule.Str]++
+			for _, tool := range report.Get("schemaFindings").Array() {
+				for _, finding := range tool.Get("findings").Array() {
+					if warnings[finding.Get("rule").Str]++; finding.Get("severity").Str != "warning" {
+						t.Errorf("%s: %s", tool.Get("toolName").Str, finding.Raw)
+					}
+				}
 			}
 			t.Logf("warnings by rule: %v", warnings)
 		})
