@@ -74,6 +74,9 @@ func freeName(name, identity string, taken func(string) bool) string {
 	return free
 }
 
+// comparisons keeps parameters such as date< and date> apart.
+var comparisons = strings.NewReplacer("<", " lt ", ">", " gt ")
+
 // nameArguments names each parameter's argument. The body is always "body". Of parameters that
 // share a name, one in the path keeps it, and then the first.
 func nameArguments(in *Input) {
@@ -89,7 +92,7 @@ func nameArguments(in *Input) {
 		if p.Name != "" {
 			continue
 		}
-		name := cmp.Or(joinWords(strings.NewReplacer("<", " lt ", ">", " gt ").Replace(p.WireName), isArgumentRune), "value")
+		name := cmp.Or(joinWords(comparisons.Replace(p.WireName), isArgumentRune), "value")
 		if taken[name] {
 			name += "_" + p.In
 		}

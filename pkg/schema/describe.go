@@ -31,9 +31,9 @@ func (s *Schema) describe(d detail, withEnum bool) string {
 	case whole:
 		words = s.description
 	case sentence:
-		words = Shorten(firstSentence(s.description), sentenceSize)
+		words = Shorten(s.firstSentence(), sentenceSize)
 	case brief:
-		words = Shorten(firstSentence(s.description), briefSize)
+		words = Shorten(s.firstSentence(), briefSize)
 	case silent:
 		if s.file {
 			return "base64"
@@ -82,6 +82,14 @@ func (s *Schema) facts(d detail, withEnum bool) (facts []string) {
 		facts = append(facts, "Matches `"+s.pattern+"`")
 	}
 	return facts
+}
+
+// firstSentence is kept, since fitting a tool to the budget renders it many times.
+func (s *Schema) firstSentence() string {
+	if s.lead == "" && s.description != "" {
+		s.lead = firstSentence(s.description)
+	}
+	return s.lead
 }
 
 func firstSentence(text string) string {

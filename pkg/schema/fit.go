@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"sync"
 )
 
 const (
@@ -19,6 +20,9 @@ const (
 	hugeEnum, largeEnum = 1500, 200
 )
 
+// buffers holds room for a schema, and for what a first try writes past the budget.
+var buffers = sync.Pool{New: func() any { return new([2 * Budget]byte) }}
+
 // An Argument is a top-level property of a tool's input.
 type Argument struct {
 	Name     string
@@ -29,7 +33,9 @@ type Argument struct {
 // Input returns the JSON Schema of a tool's arguments, within [Budget] if their names and types
 // alone allow it. It also returns the references that it had to show as "any value".
 func Input(arguments []Argument) (json []byte, problems []error) {
-	r := renderer{out: make([]byte, 0, 1024), limit: Budget - Spare}
+	buffer := buffers.Get().(*[2 * Budget]byte)
+	defer buffers.Put(buffer)
+	r := renderer{out: buffer[:0], limit: Budget - Spare}
 	if !r.input(arguments) {
 		r.fit(arguments)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -74,7 +75,7 @@ func (r *renderer) schema(s *Schema, outer []*shape) {
 func (r *renderer) remarks(s *Schema) {
 	d := r.detail(s)
 	if words := s.describe(d, r.showsEnum(s.shape)); words != "" {
-		r.key("description")
+		r.field("description", "")
 		r.quote(words)
 	}
 	if d > sentence {
@@ -141,26 +142,39 @@ func (r *renderer) items(s *Schema) {
 }
 
 func (r *renderer) types(types Types) {
-	names := slices.Collect(types.Names)
-	if len(names) == 1 {
-		r.field("type", `"`+names[0]+`"`)
-	} else if len(names) > 1 {
-		r.field("type", `["`+strings.Join(names, `","`)+`"]`)
+	if types != 0 {
+		r.separate()
+		r.out = append(r.out, typeFields()[types]...)
 	}
 }
 
+// typeFields holds the type keyword for every set of types.
+var typeFields = sync.OnceValue(func() (fields *[2 * int(Null)]string) {
+	fields = new([2 * int(Null)]string)
+	for types := range fields {
+		if names := slices.Collect(Types(types).Names); len(names) == 1 {
+			fields[types] = `"type":"` + names[0] + `"`
+		} else {
+			fields[types] = `"type":["` + strings.Join(names, `","`) + `"]`
+		}
+	}
+	return fields
+})
+
 func (r *renderer) object(sh *shape, excused func(name string) bool) {
 	var absent map[string]bool
+	if len(sh.required) > 0 {
+		absent = map[string]bool{}
+	}
 	shown, cut := 0, false
 	for _, property := range sh.properties {
 		if len(r.out) > r.limit {
 			return
 		}
 		if shows := r.shows(property.Schema); !shows || property.Schema.read().readOnly {
-			if absent == nil {
-				absent = map[string]bool{}
+			if cut = cut || !shows; absent != nil {
+				absent[property.Name] = true
 			}
-			absent[property.Name], cut = true, cut || !shows
 			continue
 		}
 		if shown++; shown == 1 {
@@ -172,13 +186,15 @@ func (r *renderer) object(sh *shape, excused func(name string) bool) {
 	if shown > 0 {
 		r.out = append(r.out, '}')
 	}
-	var branches []*shape
-	for _, branch := range slices.Concat(r.shownChoices(sh)...) {
-		branches = append(branches, branch.read().shape)
+	if len(sh.required) > 0 {
+		var branches []*shape
+		for _, branch := range slices.Concat(r.shownChoices(sh)...) {
+			branches = append(branches, branch.read().shape)
+		}
+		r.required(slices.DeleteFunc(slices.Clone(sh.required), func(name string) bool {
+			return absent[name] || excused(name) || marksReadOnly(branches, name)
+		}))
 	}
-	r.required(slices.DeleteFunc(slices.Clone(sh.required), func(name string) bool {
-		return absent[name] || excused(name) || marksReadOnly(branches, name)
-	}))
 	switch {
 	case cut && shown > 0:
 		r.field("additionalProperties", "true") // Says that the list is not complete.
@@ -275,9 +291,10 @@ func (r *renderer) key(name string) {
 	r.out = append(r.out, ':')
 }
 
-func (r *renderer) field(name, json string) {
-	r.key(name)
-	r.out = append(r.out, json...)
+// field writes a keyword, which needs no escaping, with its value.
+func (r *renderer) field(keyword, json string) {
+	r.separate()
+	r.out = append(append(append(append(r.out, '"'), keyword...), '"', ':'), json...)
 }
 
 func (r *renderer) quote(text string) {

@@ -21,7 +21,8 @@ type Schema struct {
 
 	*shape
 	remarks
-	err error // a reference that did not resolve
+	err  error  // a reference that did not resolve
+	lead string // the description's first sentence, once it has been needed
 }
 
 // remarks describe a value without constraining it.
@@ -86,7 +87,7 @@ func ObjectOf(properties []Property, required []string) *Schema {
 func (s *Schema) Described(description string, deprecated bool) *Schema {
 	described := *s.read()
 	if description != "" {
-		described.description = description
+		described.description, described.lead = description, ""
 	}
 	described.deprecated = described.deprecated || deprecated
 	return &described
