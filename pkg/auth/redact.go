@@ -64,7 +64,7 @@ func spellings(secret string) *regexp.Regexp {
 		}
 		literal := regexp.QuoteMeta(string(r))
 		if r == ' ' {
-			literal = "[ +]"
+			literal = "(?:[ +]|%(?:25)*2b)" // A query writes it as a plus, which may be escaped in turn.
 		}
 		fmt.Fprintf(&pattern, `(?i:(?:\\+u[0-9a-f]{4}){1,2}|%s|&#?\w+;|\\*%s)`, percent.String(), literal)
 	}

@@ -102,6 +102,8 @@ func (e *event) target() *url.URL {
 		for name, values := range e.MultiValueQuery {
 			if len(values) > 0 {
 				query[name] = values
+			} else if !query.Has(name) { // Dropping a bare "toolsets" would open every toolset.
+				query.Set(name, "")
 			}
 		}
 		target.RawQuery = query.Encode()

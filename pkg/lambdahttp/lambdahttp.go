@@ -3,18 +3,18 @@
 package lambdahttp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"os"
 	"runtime/debug"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
-	"github.com/awslabs/aws-lambda-go-api-proxy/core"
 
 	"github.com/modernloop/v2-mcp/pkg/apierror"
+	"github.com/modernloop/v2-mcp/pkg/telemetry"
 )
 
 const (
@@ -30,11 +30,30 @@ const (
 )
 
 // A Function is a lambda.Handler.
-type Function struct{ handler http.Handler }
+type Function struct {
+	// Log is told of the failures that the handler's own log cannot show. It starts as Lambda's log.
+	Log *telemetry.Logger
+
+	handler http.Handler
+}
 
 // New returns the function that serves handler. A request's context ends shortly before Lambda
 // or API Gateway would cut in, so that the handler can still answer.
-func New(handler http.Handler) *Function { return &Function{handler} }
+func New(handler http.Handler) *Function {
+	return &Function{Log: telemetry.New(os.Stdout, lambdacontext.FunctionName), handler: handler}
+}
+
+// Misconfigured returns a function that answers every request with why the real one could not
+// start. Exiting instead would show callers a bare 502.
+func Misconfigured(cause error) *Function {
+	f := New(nil)
+	f.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f.fault(r.Context(), apierror.ServerMisconfigured, slog.String("cause", cause.Error()))
+		apierror.New(apierror.ServerMisconfigured,
+			"The function could not start: %v. Its operator must correct that and deploy again.", cause).Write(w, http.StatusInternalServerError)
+	})
+	return f
+}
 
 // RequestID returns the id that Lambda gave to the invocation.
 func RequestID(ctx context.Context) string {
@@ -45,24 +64,50 @@ func RequestID(ctx context.Context) string {
 }
 
 // Invoke serves one event. It never fails: a Lambda error would reach the client as a bare 502.
-func (f *Function) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+func (f *Function) Invoke(ctx context.Context, payload []byte) (reply []byte, _ error) {
+	defer func() {
+		if recover() != nil { // The value may hold anything, a key included, so only the stack is logged.
+			f.fault(ctx, apierror.Internal, slog.String("stack", string(debug.Stack())))
+			reply = refusal(http.StatusInternalServerError, apierror.New(apierror.Internal,
+				"The function failed; its log says where. If this was a write, it may have been applied."))
+		}
+	}()
+	return f.serve(ctx, payload), nil
+}
+
+func (f *Function) serve(ctx context.Context, payload []byte) []byte {
 	var e event
 	if err := json.Unmarshal(payload, &e); err != nil || e.method() == "" {
-		return refusal(http.StatusBadRequest, apierror.New(apierror.BadRequest,
-			"The event is not an HTTP request. Call the function through its URL or API Gateway.")), nil
+		return f.badEvent(ctx, "The event is not an HTTP request. Call the function through its URL or API Gateway.")
 	}
 	ctx, cancel := withDeadline(ctx, &e)
 	defer cancel()
 	request, err := e.request(ctx)
 	if err != nil {
-		return refusal(http.StatusBadRequest, apierror.New(apierror.BadRequest, "The request's method or body cannot be decoded.")), nil
+		return f.badEvent(ctx, "The request's method or body cannot be decoded.")
 	}
-	reply := f.serve(request)
-	if len(reply) > MaxReply {
-		return refusal(http.StatusBadGateway, apierror.New(apierror.ResponseTooLarge,
-			"The reply is larger than Lambda's limit of 6 MiB. Ask for less. If this was a write, it was carried out.")), nil
+	w := newWriter()
+	f.handler.ServeHTTP(w, request)
+	a := answerOf(w)
+	reply := a.encode()
+	if len(reply) <= MaxReply {
+		return reply
 	}
-	return reply, nil
+	f.fault(ctx, apierror.ResponseTooLarge, slog.Int("bytes", len(reply)))
+	failure := apierror.New(apierror.ResponseTooLarge, "The reply is larger than Lambda's limit of 6 MiB. Ask for less.")
+	if failure.Status = a.StatusCode; a.StatusCode/100 == 2 {
+		failure.Message += " If this was a write, it was carried out, so do not send it again."
+	}
+	return refusal(http.StatusBadGateway, failure)
+}
+
+func (f *Function) badEvent(ctx context.Context, message string) []byte {
+	f.Log.Warn("bad event", slog.String("requestId", RequestID(ctx)))
+	return refusal(http.StatusBadRequest, apierror.New(apierror.BadRequest, "%s", message))
+}
+
+func (f *Function) fault(ctx context.Context, code string, detail slog.Attr) {
+	f.Log.Fault("failure", slog.String("requestId", RequestID(ctx)), slog.String("error", code), detail)
 }
 
 func withDeadline(ctx context.Context, e *event) (context.Context, context.CancelFunc) {
@@ -81,58 +126,4 @@ func withDeadline(ctx context.Context, e *event) (context.Context, context.Cance
 		return context.WithCancel(ctx)
 	}
 	return context.WithDeadline(ctx, deadline.Add(-margin))
-}
-
-func (f *Function) serve(request *http.Request) (reply []byte) {
-	defer func() {
-		if recover() != nil { // The value may hold anything, a key included, so only the stack is logged.
-			slog.Error("panic", "stack", string(debug.Stack()))
-			reply = refusal(http.StatusInternalServerError, apierror.New(apierror.Internal,
-				"The function failed; its log says where. If this was a write, it may have been applied."))
-		}
-	}()
-	w := newWriter()
-	f.handler.ServeHTTP(w, request)
-	return encode(w)
-}
-
-func newWriter() *core.ProxyResponseWriterV2 {
-	w := core.NewProxyResponseWriterV2()
-	w.WriteHeader(http.StatusOK) // Without a status, the adapter fails for a handler that writes nothing.
-	return w
-}
-
-func refusal(status int, failure *apierror.Error) []byte {
-	w := newWriter()
-	failure.Write(w, status)
-	return encode(w)
-}
-
-// answer is what both versions take. It has no cookies, which we never set and version 1.0 would refuse.
-type answer struct {
-	StatusCode      int               `json:"statusCode"`
-	Headers         map[string]string `json:"headers"`
-	Body            string            `json:"body"`
-	IsBase64Encoded bool              `json:"isBase64Encoded"`
-}
-
-func encode(w *core.ProxyResponseWriterV2) []byte {
-	w.Header().Del("Connection")     // The connection is the gateway's.
-	reply, _ := w.GetProxyResponse() // It fails only without a status.
-	a := answer{StatusCode: reply.StatusCode, Headers: reply.Headers, Body: reply.Body, IsBase64Encoded: reply.IsBase64Encoded}
-	out := bytes.NewBuffer(make([]byte, 0, len(a.Body)+len(a.Body)/4+512))
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(a) // Strings and numbers always encode.
-	return out.Bytes()
-}
-
-// Misconfigured returns a function that answers every request with why the real one could not
-// start. Exiting instead would show callers a bare 502.
-func Misconfigured(cause error) *Function {
-	return New(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		slog.Error("misconfigured", "requestId", RequestID(r.Context()), "cause", cause)
-		apierror.New(apierror.ServerMisconfigured,
-			"The function could not start: %v. Its operator must correct that and deploy again.", cause).Write(w, http.StatusInternalServerError)
-	}))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -74,13 +75,24 @@ func (s *Store) version(ctx context.Context, id, field, stage string) (string, t
 	} else if err != nil {
 		return "", time.Time{}, errors.New("AWS Secrets Manager could not be reached")
 	}
-	value := aws.ToString(out.SecretString)
-	if parsed := gjson.Parse(value); parsed.IsObject() && gjson.Valid(value) {
-		member := parsed.Get(field)
-		if !member.Exists() {
-			return "", time.Time{}, fmt.Errorf("the secret is a JSON object without the field %s: %w", field, auth.ErrNoKey)
+	value, err := pick(aws.ToString(out.SecretString), field)
+	return value, aws.ToTime(out.CreatedDate), err
+}
+
+// pick returns a plain secret whole, and one field of a JSON object.
+func pick(secret, field string) (string, error) {
+	secret = strings.TrimSpace(strings.TrimPrefix(secret, "\uFEFF")) // Some editors start a file with this mark.
+	members, braced := strings.CutPrefix(secret, "{")
+	if !braced || !gjson.Valid(secret) {
+		// Taken for plain text, an object with a typing error would be sent whole, with every secret in it.
+		if braced && strings.IndexAny(strings.TrimSpace(members), `"'`) == 0 {
+			return "", errors.New("the secret starts as a JSON object, but is not valid JSON")
 		}
-		value = member.String()
+		return secret, nil
 	}
-	return value, aws.ToTime(out.CreatedDate), nil
+	member := gjson.Get(secret, field)
+	if member.Type != gjson.String { // The text of true or {} would be a key that anyone could guess.
+		return "", fmt.Errorf("the secret is a JSON object with no string in the field %s: %w", field, auth.ErrNoKey)
+	}
+	return member.Str, nil
 }

@@ -4,10 +4,10 @@ package telemetry
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -87,6 +87,13 @@ func (l *Logger) Warn(message string, attributes ...slog.Attr) {
 	l.line(slog.LevelWarn, message, attributes)
 }
 
+// Fault writes a line about a failure that no exchange's line tells of, and counts it as an error.
+func (l *Logger) Fault(message string, attributes ...slog.Attr) {
+	if l != nil {
+		l.line(slog.LevelError, message, l.withMetrics(slices.Clip(attributes), 1, errorsMetric))
+	}
+}
+
 // line goes straight to the handler, since a slog.Logger would look up its caller each time.
 func (l *Logger) line(level slog.Level, message string, attributes []slog.Attr) {
 	if l != nil {
@@ -118,7 +125,9 @@ func (l *Logger) Write(r *Record) {
 		}
 		attributes = append(attributes, slog.String("tool", call.Tool), slog.String("access", access))
 	}
+	metrics := exchangeMetrics
 	if call.BrokerTime > 0 {
+		metrics = callMetrics
 		attributes = append(attributes, slog.Int("brokerStatus", call.BrokerStatus), milliseconds("brokerMs", call.BrokerTime))
 	}
 	if call.Code != "" {
@@ -128,11 +137,7 @@ func (l *Logger) Write(r *Record) {
 	if call.Fault || r.Status >= 500 {
 		level, faults = slog.LevelError, 1
 	}
-	if l.function != "" {
-		attributes = append(attributes, slog.String("function", l.function), slog.Int("errors", faults),
-			slog.Any("_aws", newMetadata(call.BrokerTime > 0)))
-	}
-	l.line(level, "exchange", attributes)
+	l.line(level, "exchange", l.withMetrics(attributes, faults, metrics))
 }
 
 // combine sums up a batch: every tool, and the worst of the rest.
@@ -152,18 +157,4 @@ func combine(calls []Call) (all Call) {
 
 func milliseconds(name string, d time.Duration) slog.Attr {
 	return slog.Float64(name, float64(d.Microseconds())/1000)
-}
-
-// metadata tells CloudWatch which members of a line are metrics.
-type metadata struct {
-	Timestamp         int64
-	CloudWatchMetrics json.RawMessage
-}
-
-func newMetadata(calledBroker bool) metadata {
-	metrics := `{"Name":"errors","Unit":"Count"},{"Name":"durationMs","Unit":"Milliseconds"}`
-	if calledBroker {
-		metrics += `,{"Name":"brokerMs","Unit":"Milliseconds"}`
-	}
-	return metadata{time.Now().UnixMilli(), json.RawMessage(`[{"Namespace":"v2-mcp","Dimensions":[["function"]],"Metrics":[` + metrics + `]}]`)}
 }

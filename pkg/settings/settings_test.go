@@ -1,0 +1,52 @@
+package settings_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/settings"
+)
+
+func environment(variables map[string]string) settings.Environment {
+	return settings.Environment{
+		Getenv: func(name string) string { return variables[name] },
+		Secret: func(id, field string) auth.Source {
+			return func(context.Context) (auth.Keys, error) { return auth.Keys{Current: id + "/" + field}, nil }
+		},
+	}
+}
+
+func TestKey(t *testing.T) {
+	const stored = "id/" + auth.KeyVariable
+	for _, tt := range []struct{ variable, id, want string }{
+		{"local", "", "local"}, {"local", "id", "local"}, {"", " id ", stored}, {"{{resolve:ssm:key}}", "id", stored},
+		{"", "", ""}, {" ", " ", ""}, {"{{resolve:ssm:key}}", "", ""},
+	} {
+		common, err := environment(map[string]string{auth.KeyVariable: tt.variable, "V2_KEY_SECRET_ID": tt.id}).Common()
+		if got, _ := common.Key.Current(t.Context()); err != nil || got != tt.want {
+			t.Errorf("%+v: got %q, %v", tt, got, err)
+		}
+	}
+
+	env := environment(map[string]string{"V2_KEY_SECRET_ID": "id"})
+	env.Secret = nil
+	if common, err := env.Common(); err != nil || common.Key != nil {
+		t.Errorf("without a store: got %+v, %v", common, err)
+	}
+}
+
+func TestSwitches(t *testing.T) {
+	for text, want := range map[string]bool{"": false, "false": false, "0": false, "true": true, " TRUE\n": true, "1": true} {
+		common, err := environment(map[string]string{settings.ReadOnlyVariable: text}).Common()
+		if err != nil || common.ReadOnly != want || common.AllowHTTP {
+			t.Errorf("%q: got %+v, %v", text, common, err)
+		}
+	}
+	for _, name := range []string{settings.ReadOnlyVariable, "V2_ALLOW_HTTP"} {
+		if _, err := environment(map[string]string{name: "ture"}).Common(); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("a misspelt %s gave %v", name, err)
+		}
+	}
+}
