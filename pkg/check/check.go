@@ -122,7 +122,31 @@ func (c *checker) list(ctx context.Context) (_ string, failed *failure) {
 	if failed == nil && len(c.all) == 0 {
 		failed = &failure{"no tool is listed", "Choose other toolsets; `v2-mcp tools` shows what each holds and what was skipped."}
 	}
+	if stray := c.stray(); failed == nil && stray != "" {
+		failed = &failure{stray + " is listed, but was not chosen",
+			"See that no proxy drops the URL's query. If the deployment serves another document, name that with --spec."}
+	}
 	return fmt.Sprintf("%s in %s", count(len(c.all), "tool"), cmp.Or(c.Options.Get("toolsets"), c.Options.Get("tools"), "all")), failed
+}
+
+// stray returns a listed tool that the catalog puts outside the chosen toolsets, if there is one.
+func (c *checker) stray() string {
+	names := func(option string) []string {
+		if !c.Options.Has(option) {
+			return nil
+		}
+		return strings.Split(c.Options.Get(option), ",")
+	}
+	chosen, err := c.Catalog.Select(names("toolsets"), names("tools"), true)
+	if err != nil { // The deployment took these names, so it serves a document that we do not have.
+		return ""
+	}
+	for _, tool := range c.all {
+		if op := c.Catalog.Operation(tool.Get("name").Str); op != nil && !chosen.Has(op) {
+			return op.Name
+		}
+	}
+	return ""
 }
 
 func count(n int, noun string) string {
@@ -172,7 +196,7 @@ func (c *checker) callRead(ctx context.Context) (string, *failure) {
 			return candidate.Name + " answered", nil
 		}
 		if text := reply.result.Get("content.0.text").Str; i == 0 {
-			failed = &failure{candidate.Name + " failed: " + text, callRemedy(text)}
+			failed = &failure{candidate.Name + " failed: " + cmp.Or(fault(gjson.Parse(text)), text), callRemedy(text)}
 		}
 	}
 	return "", failed

@@ -64,6 +64,16 @@ func TestDeployments(t *testing.T) {
 		{name: "writes are off", config: testkit.Config{Server: mcpserver.Options{ReadOnly: true}}, statuses: "ooofo", says: "V2_READ_ONLY", sent: "GET /orders"},
 		{name: "no tools", config: testkit.Config{Document: "openapi: 3.1.0"}, statuses: "ofsss", says: "no tool is listed"},
 		{
+			name: "more is listed than was chosen", options: "toolsets=stock",
+			config:   testkit.Config{Document: strings.ReplaceAll(testkit.Shop, "[orders]", "[stock]")},
+			statuses: "ofsss", says: "listOrders is listed, but was not chosen",
+		},
+		{
+			name: "another document", options: "toolsets=sales",
+			config:   testkit.Config{Document: strings.ReplaceAll(testkit.Shop, "[orders]", "[sales]")},
+			statuses: "ooooo", says: "4 tools in sales", sent: "GET /orders",
+		},
+		{
 			name:     "the deployment takes a write for a read",
 			config:   testkit.Config{Document: "{openapi: 3.1.0, paths: {/x: {post: {operationId: cancelOrder, x-write: false}}}}"},
 			statuses: "oooff", says: "no read was found",

@@ -47,9 +47,9 @@ func (c *checker) post(ctx context.Context, query url.Values, method, params str
 		return reply{result, sse}, nil
 	}
 	remedy := statusRemedy(response.StatusCode)
-	switch fault := message.Get("error"); {
-	case fault.IsObject():
-		if body = fault.Get("code").String() + ": " + fault.Get("message").Str; response.StatusCode == http.StatusOK {
+	switch said := fault(message); {
+	case said != "":
+		if body = said; response.StatusCode == http.StatusOK {
 			remedy = "The server is reached, but refuses " + method + ". Do as its message says, or see its log."
 		}
 	case response.StatusCode/100 == 3:
@@ -58,6 +58,15 @@ func (c *checker) post(ctx context.Context, query url.Values, method, params str
 		body = "a web page"
 	}
 	return reply{}, &failure{strings.TrimSuffix(response.Status+", "+strings.TrimSpace(body), ", "), remedy}
+}
+
+// fault returns the code and message of our envelope or of a JSON-RPC error, and otherwise "".
+func fault(message gjson.Result) string {
+	code, text := message.Get("error.code"), message.Get("error.message")
+	if !code.Exists() || !text.Exists() {
+		return ""
+	}
+	return code.String() + ": " + text.String()
 }
 
 func (c *checker) exchange(ctx context.Context, query url.Values, message string) (*http.Response, string, error) {

@@ -153,6 +153,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		{"config emacs --spec $SPEC", nil, "codex, claude, cursor, vscode"},
 		{"config codex --stdio --url $API", nil, "do not go together"},
 		{"config codex --spec $SPEC --url $API?write=1", nil, "true or false"},
+		{"config codex --url $API --toolsets nope", nil, "name that with --spec"},
 		{"config codex --spec $SPEC --url $API/" + testkit.Key, nil, "the value of a key"},
 		{"config codex --spec $SPEC --stdio", variables{upstream.BaseURLVariable: "https://example.com/" + token}, "the value of a key"},
 		// A key in the wrong place is not repeated.

@@ -47,7 +47,9 @@ func (p *program) config() *cobra.Command {
 		}
 		maps.Copy(options, query())
 		g, view, err := p.openView(cmd, options)
-		if err != nil {
+		if err != nil && g != nil && cmd.Flags().Changed("url") && p.options.Spec == "" {
+			return fmt.Errorf("%w. If the deployment serves another document, name that with --spec or --remote-spec", err)
+		} else if err != nil {
 			return err
 		}
 		if p.givenKey(cmd) {
