@@ -26,6 +26,10 @@ const (
 	HealthPath = "/healthz"
 	// DefaultMaxCalls is the default of [Options.MaxCalls].
 	DefaultMaxCalls = 256
+
+	// maxDiscard is how much of too large a body is read and dropped. Many clients read no answer
+	// until they have sent it all, and would see a reset in place of the refusal.
+	maxDiscard = 64 << 20
 )
 
 // Options configures the handler. Server is required.
@@ -46,7 +50,7 @@ type handler struct {
 
 // New returns the handler for [Path], its alias and [HealthPath].
 func New(options Options) http.Handler {
-	options.MaxCalls = cmp.Or(options.MaxCalls, DefaultMaxCalls)
+	options.MaxCalls = cmp.Or(max(options.MaxCalls, 0), DefaultMaxCalls)
 	if options.RequestID == nil {
 		options.RequestID = func(context.Context) string { return "" }
 	}
@@ -94,14 +98,10 @@ func (h *handler) serveMCP(w http.ResponseWriter, r *http.Request, record *telem
 			"This server is stateless: it has no stream to open and no session to end. Send messages by POST.").Write(w, http.StatusMethodNotAllowed)
 		return
 	}
-	var body []byte
-	var err error
-	if r.ContentLength <= mcpserver.MaxMessage {
-		body, err = io.ReadAll(io.LimitReader(r.Body, mcpserver.MaxMessage+1))
-	}
+	body, err := readBody(r)
 	switch {
 	case invalid != nil:
-		refuse(w, body, jsonrpc.CodeInvalidParams, invalid)
+		refuse(w, body, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: invalid.Error()})
 		return
 	case err != nil:
 		apierror.New(apierror.BadRequest, "The request's body did not arrive whole. Send it again.").Write(w, http.StatusBadRequest)
@@ -111,9 +111,9 @@ func (h *handler) serveMCP(w http.ResponseWriter, r *http.Request, record *telem
 			"The request is larger than the limit of %d MiB. Send less in one call.", mcpserver.MaxMessage>>20).Write(w, http.StatusRequestEntityTooLarge)
 		return
 	}
-	messages, err := mcpserver.Screen(body)
-	if err != nil {
-		refuse(w, body, jsonrpc.CodeInvalidRequest, err)
+	messages, refusal := mcpserver.Admit(body)
+	if refusal != nil {
+		refuse(w, body, refusal)
 		return
 	}
 	weight := int64(min(len(messages), h.MaxCalls))
@@ -130,10 +130,21 @@ func (h *handler) serveMCP(w http.ResponseWriter, r *http.Request, record *telem
 	h.Server.ServeExchange(w, r, mcpserver.Exchange{View: view, Record: record, Batch: len(messages) > 1})
 }
 
-func refuse(w http.ResponseWriter, request []byte, code int, reason error) {
+// readBody keeps no more of a body than it takes to see that it is too large.
+func readBody(r *http.Request) (body []byte, err error) {
+	if r.ContentLength <= mcpserver.MaxMessage {
+		body, err = io.ReadAll(io.LimitReader(r.Body, mcpserver.MaxMessage+1))
+	}
+	if len(body) > mcpserver.MaxMessage || r.ContentLength > mcpserver.MaxMessage && r.Header.Get("Expect") == "" {
+		_, _ = io.CopyN(io.Discard, r.Body, maxDiscard) // The request is refused however this ends.
+	}
+	return body, err
+}
+
+func refuse(w http.ResponseWriter, request []byte, refusal *jsonrpc.Error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusBadRequest)
-	_, _ = w.Write(mcpserver.ErrorMessage(request, code, reason.Error())) // A failure here means that the client has left.
+	_, _ = w.Write(mcpserver.ErrorMessage(request, refusal)) // A failure here means that the client has left.
 }
 
 // A statusWriter notes the status for the log. It has no Flush on purpose: no exchange streams,

@@ -3,6 +3,7 @@ package graphql
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +14,12 @@ import (
 	"path"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/parser"
+
+	"github.com/modernloop/v2-mcp/pkg/jsonshape"
 )
 
 const (
@@ -35,20 +39,32 @@ func IsEndpoint(urlPath string) bool {
 // queries. Servers differ in where they look and in which of two copies they take, so it checks
 // them all: the URL, the headers, and a JSON, form, multipart or plain body.
 func OnlyQueries(r *http.Request, body []byte) error {
-	var s survey
+	s := inspect(r, body)
+	if s.emptyBatch || s.documents == 0 && (len(body) > 0 || r.Method != http.MethodGet) {
+		s.object(`the request has no GraphQL document under "query"`)
+	}
+	return cmp.Or(s.mutation, s.err)
+}
+
+// NoMutation is [OnlyQueries] for a request that may not be GraphQL at all.
+// It objects only to a document that parses and is no query.
+func NoMutation(r *http.Request, body []byte) error { return inspect(r, body).mutation }
+
+func inspect(r *http.Request, body []byte) (s survey) {
 	s.form(r.URL.RawQuery)
 	for _, values := range r.Header {
 		for _, value := range values {
 			s.stray(value, 0)
 		}
 	}
+	for _, cookie := range r.Cookies() {
+		value, _ := url.QueryUnescape(cookie.Value) // What is not escaped was checked with the headers.
+		s.stray(value, 0)
+	}
 	if len(body) > 0 {
 		s.body(r.Header.Get("Content-Type"), body)
 	}
-	if s.err == nil && (s.emptyBatch || s.documents == 0 && (len(body) > 0 || r.Method != http.MethodGet)) {
-		return errors.New(`the request has no GraphQL document under "query"`)
-	}
-	return s.err
+	return s
 }
 
 // A survey counts the documents of a request and keeps the first objection.
@@ -56,6 +72,7 @@ type survey struct {
 	documents  int
 	emptyBatch bool // a member of a batch has no document
 	err        error
+	mutation   error // the objection to a document that is known to be no query
 }
 
 func (s *survey) object(format string, args ...any) {
@@ -71,7 +88,7 @@ func (s *survey) body(contentType string, body []byte) {
 		s.form(string(body))
 	case strings.HasPrefix(mediaType, "multipart/"):
 		s.parts(multipart.NewReader(bytes.NewReader(body), params["boundary"]))
-	case gjson.ValidBytes(body):
+	case jsonshape.Valid(body):
 		s.json(gjson.ParseBytes(body), 0)
 	default:
 		s.document(string(body))
@@ -84,6 +101,7 @@ func (s *survey) form(encoded string) {
 		s.object("the request cannot be decoded: %w", err)
 	}
 	for name, list := range values {
+		s.stray(name, 0) // A document may be the whole query string.
 		for _, value := range list {
 			s.field(name, gjson.Result{Type: gjson.String, Str: value}, 0)
 		}
@@ -114,7 +132,7 @@ func (s *survey) json(value gjson.Result, depth int) {
 		s.object("the request is nested too deeply to check")
 	case value.IsObject():
 		for name, member := range value.ForEach {
-			s.field(name.Str, member, depth)
+			s.field(text(name), member, depth)
 		}
 	case value.IsArray():
 		for _, member := range value.ForEach {
@@ -123,22 +141,32 @@ func (s *survey) json(value gjson.Result, depth int) {
 			s.emptyBatch = s.emptyBatch || depth == 0 && s.documents == before
 		}
 	case depth == 0:
-		s.document(value.String())
+		s.document(text(value))
 	default:
-		s.stray(value.Str, depth)
+		s.stray(text(value), depth)
 	}
+}
+
+// text decodes a string as servers do. gjson drops the escape that follows half a surrogate pair,
+// and that could be the line break that ends a comment.
+func text(value gjson.Result) string {
+	if value.Type != gjson.String || !strings.Contains(value.Raw, `\u`) {
+		return value.Str
+	}
+	decoded, _ := jsontext.AppendUnquote(nil, value.Raw) // It replaces what is not Unicode.
+	return string(decoded)
 }
 
 func (s *survey) field(name string, value gjson.Result, depth int) {
 	// Some servers read names without regard to case, and some read query[] as query.
-	name, inner, _ := strings.Cut(strings.ToLower(name), "[")
+	name, inner, _ := strings.Cut(strings.ToLower(strings.ToUpper(name)), "[")
 	switch strings.ReplaceAll(name, "_", "") {
 	case "variables", "operationname":
 	case "query":
 		if value.Type != gjson.String {
 			s.object(`"query" must be a string`)
 		}
-		s.document(value.Str)
+		s.document(text(value))
 	case "id", "queryid", "documentid", "docid", "operationid", "persistedquery":
 		if value.Type != gjson.Null {
 			s.object("%q names a stored operation, whose text cannot be checked", name)
@@ -151,28 +179,39 @@ func (s *survey) field(name string, value gjson.Result, depth int) {
 	}
 }
 
-// stray checks text that need not be a document, in case the server takes it for one.
-func (s *survey) stray(text string, depth int) {
-	if value := gjson.Parse(text); value.Type == gjson.JSON && gjson.Valid(text) {
+// stray checks a value that need not be a document, in case the server takes it for one.
+func (s *survey) stray(source string, depth int) {
+	if value := gjson.Parse(source); value.Type == gjson.JSON && jsonshape.Valid(source) {
 		s.json(value, depth+1)
-	} else if strings.Contains(text, "{") && (strings.Contains(text, "mutation") || strings.Contains(text, "subscription")) {
-		s.document(text)
+	} else if strings.Contains(source, "{") && (strings.Contains(source, "mutation") || strings.Contains(source, "subscription")) {
+		s.document(source)
 	}
 }
 
-func (s *survey) document(text string) {
+func (s *survey) document(source string) {
 	s.documents++
-	parsed, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: text}, maxTokens)
+	if err := s.operations(source); err != nil {
+		s.object("the GraphQL document %w", err)
+	}
+	// Older servers end a comment at these too. Inside a string they are no fault.
+	if strings.ContainsAny(source, "\u2028\u2029") {
+		_ = s.operations(strings.NewReplacer("\u2028", "\n", "\u2029", "\n").Replace(source))
+	}
+}
+
+// operations notes those that are no queries. Its error says why source is no document.
+func (s *survey) operations(source string) error {
+	parsed, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: source}, maxTokens)
 	if err != nil {
-		s.object("the GraphQL document does not parse: %w", err)
-		return
+		return fmt.Errorf("does not parse: %w", err)
 	}
 	if len(parsed.Operations) == 0 {
-		s.object("the GraphQL document has no query")
+		return errors.New("has no query")
 	}
 	for _, operation := range parsed.Operations {
 		if operation.Operation != ast.Query {
-			s.object("the GraphQL document has a %s", operation.Operation)
+			s.mutation = fmt.Errorf("the GraphQL document has a %s", operation.Operation)
 		}
 	}
+	return nil
 }

@@ -1,7 +1,17 @@
 // Package jsonshape measures JSON text without decoding it, so that limits apply before the work is done.
 package jsonshape
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Valid reports whether text is one JSON value. It is for text of any depth, such as that inside a
+// string: gjson's check would take a frame of the stack for each level.
+func Valid[T string | []byte](text T) bool {
+	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
 
 // A Shape holds the measures of a text. For text that is not JSON they mean nothing.
 type Shape struct {

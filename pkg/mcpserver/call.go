@@ -118,7 +118,10 @@ func (s *Server) prepare(c *call, op *catalog.Operation, arguments upstream.Argu
 		return nil, nil, err
 	}
 	request, err := s.upstream.Build(op, arguments)
-	return request, f, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return request, f, s.refuseDetour(op, request)
 }
 
 func (s *Server) invoke(ctx context.Context, c *call, op *catalog.Operation, arguments upstream.Arguments) (*Result, error) {
@@ -147,8 +150,13 @@ func (s *Server) invoke(ctx context.Context, c *call, op *catalog.Operation, arg
 		return result, nil
 	}
 	failure := apierror.From(err, apierror.Internal)
-	if failure.Status = reply.Status; op.Write && reply.Status/100 == 2 {
+	switch failure.Status = reply.Status; {
+	case op.Write && reply.Status/100 == 2:
 		failure.Message += upstream.WriteSucceeded
+	case op.Write && reply.Status >= 500:
+		failure.Message += upstream.WriteUncertain
+	case failure.Code == apierror.UpstreamError:
+		failure.Message += " Try again later."
 	}
 	return nil, failure
 }

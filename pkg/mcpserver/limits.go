@@ -2,8 +2,10 @@ package mcpserver
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 
 	"github.com/modernloop/v2-mcp/pkg/jsonshape"
@@ -15,6 +17,8 @@ const (
 	MaxMessage = 4 << 20
 	MaxNesting = 128
 	MaxBatch   = 32
+	// maxStdioCalls is how many calls a stdio session has under way before it stops reading.
+	maxStdioCalls = 256
 	// maxID bounds a request's id, which the answer repeats.
 	maxID = 1 << 10
 )
@@ -37,22 +41,63 @@ func Screen(body []byte) ([]gjson.Result, error) {
 			}
 		}
 	}
+	return messages, nil
+}
+
+// Admit returns the messages in body, or the error to answer it with. It refuses what passes a
+// limit, and what the SDK would run without being able to answer.
+func Admit(body []byte) ([]gjson.Result, *jsonrpc.Error) {
+	messages, err := Screen(body)
+	switch {
+	case err != nil:
+		return nil, invalidRequest(err.Error())
+	case !gjson.ValidBytes(body):
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the message is not JSON; send one JSON-RPC message in each request or line"}
+	case len(messages) == 0:
+		return nil, invalidRequest("the batch is empty")
+	}
 	for _, message := range messages {
 		if len(message.Get("id").Raw) > maxID {
-			return nil, fmt.Errorf("the request's id is longer than the limit of %d bytes", maxID)
+			return nil, invalidRequest(fmt.Sprintf("the request's id is longer than the limit of %d bytes", maxID))
+		}
+	}
+	if len(messages) > 1 {
+		if _, refusal := callIDs(messages); refusal != nil {
+			return nil, refusal
 		}
 	}
 	return messages, nil
 }
 
+// callIDs returns the ids of the messages that await an answer.
+func callIDs(messages []gjson.Result) (ids []jsonrpc.ID, refusal *jsonrpc.Error) {
+	for _, each := range messages {
+		message, err := jsonrpc.DecodeMessage([]byte(each.Raw))
+		if err != nil {
+			return nil, invalidRequest(`this is not a JSON-RPC message, which needs "jsonrpc":"2.0" and a method`)
+		}
+		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+			if slices.Contains(ids, request.ID) {
+				return nil, invalidRequest("the batch uses one id twice")
+			}
+			ids = append(ids, request.ID)
+		}
+	}
+	return ids, nil
+}
+
+func invalidRequest(message string) *jsonrpc.Error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: message}
+}
+
 // ErrorMessage returns a JSON-RPC error for a request that the SDK never saw. The id is that of
 // request, where it has a usable one.
-func ErrorMessage(request []byte, code int, text string) []byte {
+func ErrorMessage(request []byte, refusal *jsonrpc.Error) []byte {
 	id := gjson.GetBytes(request, "id")
 	if id.Type != gjson.Number && id.Type != gjson.String || len(id.Raw) > maxID || !gjson.Valid(id.Raw) {
 		id.Raw = "null"
 	}
-	out := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":`, id.Raw, code)
-	out, _ = jsontext.AppendQuote(out, text) // Bytes that are not UTF-8 are replaced.
+	out := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":`, id.Raw, refusal.Code)
+	out, _ = jsontext.AppendQuote(out, refusal.Message) // Bytes that are not UTF-8 are replaced.
 	return append(out, "}}\n"...)
 }

@@ -78,7 +78,7 @@ func (s *Server) present(op *catalog.Operation, reply *upstream.Reply) (*Result,
 			return nil, upstream.TooLarge(s.maxResult)
 		case errors.Is(err, io.ErrUnexpectedEOF) && !failed && bytes.ContainsAny(bytes.TrimSpace(reply.Body)[:1], "{["):
 			// Without a length or chunks, HTTP itself cannot tell that a reply was cut off.
-			return nil, apierror.New(apierror.UpstreamError, "The API's JSON reply stops before its end. Try again later.")
+			return nil, apierror.New(apierror.UpstreamError, "The API's JSON reply stops before its end.")
 		}
 	}
 	switch {

@@ -10,15 +10,15 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 )
 
 // ServeStdio serves one session on a pair of streams. When in ends or ctx is done,
 // it answers the calls that are under way and then returns nil.
 func (s *Server) ServeStdio(ctx context.Context, view View, in io.Reader, out io.Writer) error {
 	writer := &lineWriter{out: out}
-	transport := &drainingTransport{stop: ctx, open: map[jsonrpc.ID]bool{}, inner: &mcp.IOTransport{
-		Reader: io.NopCloser(&lineReader{in: bufio.NewReaderSize(in, 64<<10), refusals: writer}),
+	ids := &idSet{}
+	transport := &drainingTransport{stop: ctx, ids: ids, inner: &mcp.IOTransport{
+		Reader: io.NopCloser(&lineReader{in: bufio.NewReaderSize(in, 64<<10), ids: ids, refusals: writer}),
 		Writer: writer,
 	}}
 	transport.answered = sync.NewCond(&transport.mu)
@@ -29,6 +29,7 @@ func (s *Server) ServeStdio(ctx context.Context, view View, in io.Reader, out io
 // The SDK would end the session at the first.
 type lineReader struct {
 	in       *bufio.Reader
+	ids      *idSet
 	refusals io.Writer
 	pending  []byte
 }
@@ -42,9 +43,9 @@ func (r *lineReader) Read(p []byte) (int, error) {
 		if len(line) == 0 {
 			continue
 		}
-		if code, fault := check(line); fault == nil {
+		if refusal := r.admit(line); refusal == nil {
 			r.pending = append(line, '\n')
-		} else if _, err := r.refusals.Write(ErrorMessage(line, code, fault.Error())); err != nil {
+		} else if _, err := r.refusals.Write(refusal); err != nil {
 			return 0, err
 		}
 	}
@@ -55,40 +56,54 @@ func (r *lineReader) Read(p []byte) (int, error) {
 
 // readLine keeps no more of a line than it takes to see that it is too long.
 func (r *lineReader) readLine() (line []byte, err error) {
+	const mark = "\ufeff"
+	const longest = len(mark) + MaxMessage + len("\r\n")
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
-		if piece, err = r.in.ReadSlice('\n'); len(line) <= MaxMessage {
+		if piece, err = r.in.ReadSlice('\n'); len(line) <= longest {
 			line = append(line, piece...)
 		}
 	}
-	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), err
+	if len(line) > longest {
+		return line, err // Trimmed, its start could pass for a whole message.
+	}
+	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte(mark))), err
 }
 
-func check(line []byte) (code int, err error) {
-	messages, err := Screen(line)
+// admit returns the answer to a line that must not be passed on, or nil.
+func (r *lineReader) admit(line []byte) []byte {
+	messages, refusal := Admit(line)
+	var ids []jsonrpc.ID
+	if refusal == nil {
+		ids, refusal = callIDs(messages)
+	}
 	switch {
-	case err != nil:
-		return jsonrpc.CodeInvalidRequest, err
-	case !gjson.ValidBytes(line):
-		return jsonrpc.CodeParseError, errors.New("the line is not JSON; send one JSON-RPC message on each line")
-	case len(messages) == 0:
-		return jsonrpc.CodeInvalidRequest, errors.New("the batch is empty")
+	case refusal != nil:
+		return ErrorMessage(line, refusal)
+	case !r.ids.claim(ids):
+		// Under its id, this would be taken for the answer to the earlier call.
+		return ErrorMessage(nil, invalidRequest("the id is that of a call that is still under way; give each call its own"))
 	}
-	ids := map[jsonrpc.ID]bool{}
-	for _, each := range messages {
-		message, err := jsonrpc.DecodeMessage([]byte(each.Raw))
-		if err != nil {
-			return jsonrpc.CodeInvalidRequest, errors.New(`the line is not a JSON-RPC message, which needs "jsonrpc":"2.0" and a method`)
-		}
-		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-			if ids[request.ID] {
-				return jsonrpc.CodeInvalidRequest, errors.New("the batch uses one id twice")
-			}
-			ids[request.ID] = true
-		}
-	}
-	return 0, nil
+	return nil
 }
+
+// An idSet holds the ids of the calls under way.
+type idSet struct{ used sync.Map }
+
+// claim adds all of ids, or none if one is in use. Only one goroutine may claim.
+func (s *idSet) claim(ids []jsonrpc.ID) bool {
+	for _, id := range ids {
+		if _, used := s.used.Load(id); used {
+			return false
+		}
+	}
+	for _, id := range ids {
+		s.used.Store(id, nil)
+	}
+	return true
+}
+
+func (s *idSet) release(id jsonrpc.ID) { s.used.Delete(id) }
 
 // A lineWriter keeps our lines and the SDK's apart.
 type lineWriter struct {
@@ -106,14 +121,16 @@ func (*lineWriter) Close() error { return nil }
 
 // A drainingTransport holds back the end of input until every call has its answer.
 // The SDK would cancel them, and a client that pipes in its requests would get nothing.
+// It also holds back calls past [maxStdioCalls].
 type drainingTransport struct {
 	mcp.Connection
 	inner mcp.Transport
+	ids   *idSet
 	stop  context.Context
 
 	mu       sync.Mutex
 	answered *sync.Cond
-	open     map[jsonrpc.ID]bool
+	open     int  // calls that have no answer yet
 	broken   bool // No answer can be written any more.
 }
 
@@ -127,9 +144,9 @@ func (t *drainingTransport) Read(context.Context) (jsonrpc.Message, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-		t.open[request.ID] = true
+		t.open++
 	}
-	for err != nil && len(t.open) > 0 && !t.broken {
+	for (t.open > maxStdioCalls || err != nil && t.open > 0) && !t.broken {
 		t.answered.Wait()
 	}
 	if err != nil && t.stop.Err() != nil {
@@ -139,11 +156,15 @@ func (t *drainingTransport) Read(context.Context) (jsonrpc.Message, error) {
 }
 
 func (t *drainingTransport) Write(ctx context.Context, message jsonrpc.Message) error {
+	response, answers := message.(*jsonrpc.Response)
+	if answers {
+		t.ids.release(response.ID) // first, since the client may use it again as soon as it has the answer
+	}
 	err := t.Connection.Write(ctx, message)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if response, ok := message.(*jsonrpc.Response); ok {
-		delete(t.open, response.ID)
+	if answers {
+		t.open--
 	}
 	t.broken = t.broken || err != nil
 	t.answered.Broadcast()

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/modernloop/v2-mcp/pkg/catalog"
+	"github.com/modernloop/v2-mcp/pkg/jsonshape"
 	"github.com/modernloop/v2-mcp/pkg/mediatype"
 	"github.com/modernloop/v2-mcp/pkg/schema"
 )
@@ -93,7 +94,7 @@ func contentFields(name string, value gjson.Result, e catalog.Encoding) (fields 
 			field.mediaType = fileType(e.MediaType, field.content)
 		case item.Type == gjson.JSON:
 			field.content, field.mediaType = []byte(compact(item)), cmp.Or(e.MediaType, "application/json")
-		case item.Type == gjson.String && gjson.Valid(item.Str): // JSON already, if JSON is wanted
+		case item.Type == gjson.String && jsonshape.Valid(item.Str): // JSON already, if JSON is wanted
 			field.content = []byte(item.Str)
 		default:
 			field.content = []byte(asContent(item, e.MediaType))

@@ -31,9 +31,12 @@ const (
 	MaxReply = 16 << 20
 
 	// After these idle times a kept connection is not trusted. It may have died unnoticed while Lambda
-	// froze the process. A read can be sent again, so it takes the chance for longer.
+	// froze the process; net/http goes by the wall clock, which runs on. A read can be sent again,
+	// so it takes the chance for longer.
 	idleForWrite = time.Second
 	idleForRead  = 90 * time.Second
+	// quietForPing is when an HTTP/2 connection is tested. One that died in silence would fail every later read.
+	quietForPing = 10 * time.Second
 
 	userAgent = "v2-mcp"
 )
@@ -58,9 +61,8 @@ type Options struct {
 type Client struct {
 	options Options
 	base    *url.URL
-	// pooled keeps connections. single never does, and so net/http never repeats a request on it.
-	pooled, single *http.Transport
-	lastUsed       atomic.Int64 // on the wall clock, which runs on while the process is frozen
+	// reads and writes keep connections. single never does, and so net/http never repeats a request on it.
+	reads, writes, single *http.Transport
 }
 
 // New returns a client, or an error if the base URL is not safe to send a key to.
@@ -70,18 +72,25 @@ func New(options Options) (*Client, error) {
 		return nil, fmt.Errorf("%s %w", BaseURLVariable, err)
 	}
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	transport := func(keep bool) *http.Transport {
+	transport := func(idle time.Duration) *http.Transport {
 		return &http.Transport{
-			Proxy: http.ProxyFromEnvironment, TLSClientConfig: options.TLS.Clone(), ForceAttemptHTTP2: true,
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: options.TLS.Clone(),
 			DialContext: (&net.Dialer{Timeout: 10 * time.Second}).DialContext, TLSHandshakeTimeout: 10 * time.Second,
-			DisableKeepAlives: !keep, MaxIdleConnsPerHost: 128, IdleConnTimeout: idleForRead, MaxResponseHeaderBytes: 1 << 20,
+			DisableKeepAlives: idle == 0, MaxIdleConnsPerHost: 128, IdleConnTimeout: idle, MaxResponseHeaderBytes: 1 << 20,
 		}
 	}
-	return &Client{options: options, base: base, pooled: transport(true), single: transport(false)}, nil
+	c := &Client{options: options, base: base, reads: transport(idleForRead), writes: transport(idleForWrite), single: transport(0)}
+	// Only reads use HTTP/2, on which Go 1.26 sends any request again after a stream's protocol error.
+	c.reads.ForceAttemptHTTP2 = true
+	c.reads.HTTP2 = &http.HTTP2Config{SendPingTimeout: quietForPing, PingTimeout: quietForPing}
+	return c, nil
 }
 
 // Close drops the connections that the client keeps.
-func (c *Client) Close() { c.pooled.CloseIdleConnections() }
+func (c *Client) Close() {
+	c.reads.CloseIdleConnections()
+	c.writes.CloseIdleConnections()
+}
 
 // Send makes the call, adding the headers in trace. A reply of any status is no error. An error is
 // an [apierror.Error] and, after a write, says whether the write may have been applied.
@@ -95,7 +104,7 @@ func (c *Client) Send(ctx context.Context, r *Request, trace http.Header) (*Repl
 	a := attempt{request: r, token: token, trace: trace, secrets: c.secrets()}
 	response, err := a.send(ctx, c.transport(r))
 	if err != nil && !r.op.Write && a.reused.Load() && ctx.Err() == nil {
-		c.pooled.CloseIdleConnections() // Its neighbours are as old.
+		c.reads.CloseIdleConnections() // Its neighbours are as old.
 		response, err = a.send(ctx, c.single)
 	}
 	if err != nil {
@@ -103,7 +112,6 @@ func (c *Client) Send(ctx context.Context, r *Request, trace http.Header) (*Repl
 	}
 	defer response.Body.Close()
 	reply, err := read(response, a.secrets)
-	c.lastUsed.Store(time.Now().UnixNano())
 	if err != nil {
 		return nil, c.failure(ctx, &a, response, err)
 	}
@@ -111,17 +119,16 @@ func (c *Client) Send(ctx context.Context, r *Request, trace http.Header) (*Repl
 }
 
 func (c *Client) transport(r *Request) *http.Transport {
-	idle := time.Duration(time.Now().UnixNano() - c.lastUsed.Load())
-	if idle > idleForRead || r.op.Write && idle > idleForWrite {
-		c.pooled.CloseIdleConnections()
+	if !r.op.Write {
+		return c.reads
 	}
 	// When a kept connection fails, net/http sends these again unasked.
 	repeatable := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions ||
 		r.Method == http.MethodTrace || r.Method == "QUERY" || r.Header["Idempotency-Key"] != nil || r.Header["X-Idempotency-Key"] != nil
-	if r.op.Write && repeatable {
+	if repeatable {
 		return c.single
 	}
-	return c.pooled
+	return c.writes
 }
 
 // An attempt sends one request and notes what became of it.
@@ -160,24 +167,28 @@ func (c *Client) failure(ctx context.Context, a *attempt, response *http.Respons
 		err = wrapped.Err // The URL may hold the token.
 	}
 	var failure *apierror.Error
+	var advice string // for a read
 	switch {
 	case errors.Is(err, errTooLarge):
 		failure = TooLarge(MaxReply)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		failure = apierror.New(apierror.RequestTimeout, "The API did not finish answering in time. Try again later, or ask for less.")
+		failure = apierror.New(apierror.RequestTimeout, "The API did not finish answering in time.")
+		advice = " Try again later, or ask for less."
 	case ctx.Err() != nil:
 		failure = apierror.New(apierror.RequestCanceled, "The call was canceled.")
 	case !a.connected.Load():
 		failure = apierror.New(apierror.UpstreamUnreachable,
 			"Cannot connect to %s: %v. Check that the API is up and that %s names it.", c.base.Host, err, BaseURLVariable)
 	default:
-		failure = apierror.New(apierror.UpstreamError, "The API gave no complete reply: %v. Try again later.", err)
+		failure = apierror.New(apierror.UpstreamError, "The API gave no complete reply: %v.", err)
+		advice = " Try again later."
 	}
 	if response != nil {
 		failure.Status = response.StatusCode
 	}
 	switch {
 	case !a.request.op.Write:
+		failure.Message += advice
 	case !a.connected.Load():
 		failure.Message += " Nothing was sent."
 	case failure.Status/100 == 2:

@@ -75,8 +75,19 @@ func (c *Client) secrets() []string {
 		if at := strings.IndexAny(token, ": "); at >= 0 && len(token)-at > 4 { // a password, or the token after its scheme
 			secrets = append(secrets, token[at+1:])
 		}
+		for part := range strings.FieldsFuncSeq(token, func(r rune) bool { return strings.ContainsRune(`: =,"`, r) }) {
+			if looksLikeKey(part) {
+				secrets = append(secrets, part)
+			}
+		}
 	}
 	return slices.Compact(secrets)
+}
+
+// looksLikeKey tells the key in "key:X" or "Token token=key" from a user's name or address,
+// which replies hold for good reason.
+func looksLikeKey(part string) bool {
+	return len(part) >= 16 && strings.ContainsAny(part, "0123456789") && !strings.Contains(part, "@")
 }
 
 // Redact hides keys and tokens in data.

@@ -38,7 +38,7 @@ type Reply struct {
 }
 
 func read(response *http.Response, secrets []string) (*Reply, error) {
-	body, err := readBody(response)
+	body, err := readBody(response, secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func read(response *http.Response, secrets []string) (*Reply, error) {
 	contentType := response.Header.Get("Content-Type")
 	reply := &Reply{
 		Status: response.StatusCode, Location: hide(response.Header.Get("Location")),
-		RetryAfter: hide(response.Header.Get("Retry-After")), NextPage: hide(nextPage(response.Header["Link"])),
+		RetryAfter: hide(response.Header.Get("Retry-After")), NextPage: nextPage(hide(strings.Join(response.Header["Link"], ","))),
 	}
 	if reply.MediaType, reply.Kind = classify(hide(contentType), body); reply.Kind != mediatype.Bytes {
 		if body, err = decodeText(body, contentType); err != nil {
@@ -57,8 +57,9 @@ func read(response *http.Response, secrets []string) (*Reply, error) {
 	return reply, nil
 }
 
-func readBody(response *http.Response) ([]byte, error) {
-	if response.Body == http.NoBody {
+func readBody(response *http.Response, secrets []string) ([]byte, error) {
+	// The length and coding in a reply to HEAD are those of a body that is not sent.
+	if response.ContentLength == 0 || response.Request.Method == http.MethodHead {
 		return nil, nil
 	}
 	if response.ContentLength > MaxReply {
@@ -67,14 +68,14 @@ func readBody(response *http.Response) ([]byte, error) {
 	// net/http asks for gzip and undoes it, but some servers compress in another way unasked.
 	var body io.Reader = response.Body
 	var err error
-	switch coding := strings.ToLower(response.Header.Get("Content-Encoding")); coding {
+	switch coding := response.Header.Get("Content-Encoding"); strings.ToLower(coding) {
 	case "", "identity", "none", "utf-8":
 	case "gzip", "x-gzip":
 		body, err = gzip.NewReader(body)
 	case "deflate":
 		body, err = zlib.NewReader(body)
 	default:
-		err = fmt.Errorf("it is compressed as %.20q, which was not asked for", coding)
+		err = fmt.Errorf("it is compressed as %.20q, which was not asked for", auth.RedactText(coding, secrets...))
 	}
 	if err != nil {
 		return nil, err
@@ -125,8 +126,8 @@ func decodeText(body []byte, contentType string) ([]byte, error) {
 }
 
 // nextPage finds rel="next" in Link headers. A URL may hold commas, so links are cut at their brackets.
-func nextPage(links []string) string {
-	for link := range strings.SplitSeq(strings.Join(links, ","), "<") {
+func nextPage(links string) string {
+	for link := range strings.SplitSeq(links, "<") {
 		target, params, _ := strings.Cut(link, ">")
 		_, attributes, _ := mime.ParseMediaType("link" + strings.TrimRight(params, ", \t"))
 		if slices.Contains(strings.Fields(strings.ToLower(attributes["rel"])), "next") {

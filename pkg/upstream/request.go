@@ -25,6 +25,8 @@ type Request struct {
 	URL    *url.URL
 	Header http.Header
 	Body   []byte
+	// Route is the document's path with its values filled in and not escaped.
+	Route string
 
 	op    *catalog.Operation
 	input *catalog.Input
@@ -62,7 +64,7 @@ func (c *Client) Build(op *catalog.Operation, arguments Arguments) (*Request, er
 	if b.URL, err = b.address(c.base); err != nil {
 		return nil, err
 	}
-	if err = b.guard(b.query); err != nil {
+	if err = b.guard(b.query, c.base); err != nil {
 		return nil, err
 	}
 	return &b.Request, nil
@@ -154,19 +156,21 @@ func (b *builder) address(base *url.URL) (*url.URL, error) {
 		return nil, apierror.New(apierror.ServerMisconfigured,
 			"The document's server path %s has a variable without a default. The operator must put the path in %s.", prefix, BaseURLVariable)
 	}
-	path := escapeLiteral(prefix)
+	var route string
 	for segment := range strings.SplitSeq(b.input.Path[1:], "/") {
 		text, argument := b.expand(segment)
 		if argument != "" && strings.Trim(text, ".") == "" && len(text) <= 2 {
 			return nil, invalid("%s %v.", argument, errOtherPath)
 		}
-		path += "/" + text
+		route += "/" + text
 	}
+	path := escapeLiteral(prefix) + route
 	query, _ := b.expand(b.input.Query)
 	for _, part := range b.query {
 		query = addToQuery(query, part)
 	}
 	target := &url.URL{Scheme: base.Scheme, Host: base.Host, RawPath: path, RawQuery: query}
+	b.Route, _ = url.PathUnescape(route) // If this fails, so does the whole path.
 	var err error
 	target.Path, err = url.PathUnescape(path)
 	return target, err

@@ -1,0 +1,67 @@
+package mcpserver
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/modernloop/v2-mcp/pkg/apierror"
+	"github.com/modernloop/v2-mcp/pkg/catalog"
+	"github.com/modernloop/v2-mcp/pkg/upstream"
+)
+
+// A detour is a write that a read's path values could reach, as GET /jobs/{id} reaches a
+// GET /jobs/purge that is marked as a write.
+type detour struct {
+	write *catalog.Operation
+	route *regexp.Regexp
+}
+
+// refuseDetour returns an error if a read's request is one that the API would route to a write.
+func (s *Server) refuseDetour(op *catalog.Operation, request *upstream.Request) error {
+	if op.Write {
+		return nil
+	}
+	t := &s.tools[op.Index]
+	t.detoursOnce.Do(func() { t.detours = s.detours(op) })
+	for _, d := range t.detours {
+		if d.route.MatchString(request.Route) {
+			return apierror.New(apierror.WriteRefused,
+				"Nothing was sent: this tool only reads, and its arguments give the address of %s, which writes. Use a write tool.", d.write.Route())
+		}
+	}
+	return nil
+}
+
+func (s *Server) detours(read *catalog.Operation) (detours []detour) {
+	own := fillPath(read.Path, func(literal string) string { return literal }, "\x00")
+	if !strings.Contains(own, "\x00") {
+		return nil
+	}
+	for _, op := range s.catalog.Operations() {
+		// Servers answer HEAD by running GET.
+		if !op.Write || op.Method != read.Method && (op.Method != http.MethodGet || read.Method != http.MethodHead) {
+			continue
+		}
+		// Routers may ignore case and a last slash. A write that matches the read's own template is told from it in some other way.
+		route, err := regexp.Compile("(?i)^" + fillPath(op.Path, regexp.QuoteMeta, "[^/]+") + "/*$")
+		if err == nil && !route.MatchString(own) {
+			detours = append(detours, detour{op, route})
+		}
+	}
+	return detours
+}
+
+// fillPath writes the path of a path key with value in each placeholder.
+func fillPath(key string, quote func(string) string, value string) string {
+	if end := strings.IndexAny(key, "?#"); end >= 0 {
+		key = strings.TrimSuffix(key[:end], "{") // as in /search{?q}
+	}
+	var path strings.Builder
+	for literal, name := range catalog.Pieces("/" + strings.Trim(key, "/")) {
+		if path.WriteString(quote(literal)); name != "" {
+			path.WriteString(value)
+		}
+	}
+	return path.String()
+}
