@@ -14,7 +14,7 @@ override SPEC := $(value SPEC)
 override PARAMS := $(value PARAMS)
 export SPEC PARAMS
 
-.PHONY: build run test race lint e2e corpus load fuzz bench spec docs dist local deploy clean
+.PHONY: build run test race lint vulncheck e2e corpus load fuzz bench spec docs dist local deploy clean
 .PHONY: commands build-McpFunction build-BrokerFunction
 
 build: commands
@@ -38,6 +38,10 @@ lint:
 	GOTOOLCHAIN=local .cache/golangci-lint/bin/golangci-lint run
 	$(GO) vet -tags e2e,load ./...
 
+# It scans the standard library of the toolchain that releases are built with, and needs vuln.go.dev.
+vulncheck:
+	$(GO) run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
+
 e2e: build
 	.ci/install documents clients node gitea cfn-lint emulator
 	V2_NODE_MODULES="$(CURDIR)/.cache/documents/node_modules" $(GO) test -tags e2e -count=1 ./pkg/e2e ./pkg/search
@@ -50,11 +54,12 @@ load: build
 	.ci/install documents
 	$(GO) test -tags e2e,load -count=1 -v -run '^TestLoad' ./pkg/e2e
 
+# By default Go may spend a minute shrinking each new input, which leaves no time for fuzzing.
 FUZZTIME ?= 2m
 fuzz:
 	@for package in $$(grep -rl '^func Fuzz' pkg | xargs -n1 dirname | sort -u); do \
 		for target in $$(grep -ho '^func Fuzz[A-Za-z]*' $$package/*_test.go | cut -c6-); do \
-			$(GO) test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
+			$(GO) test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit 1; \
 		done; \
 	done
 
