@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/modernloop/v2-mcp/pkg/clientconfig"
 	"github.com/modernloop/v2-mcp/pkg/endpoint"
@@ -52,9 +51,6 @@ func (p *program) config() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		if p.givenKey(cmd) {
-			return errors.New("the entry would hold the value of a key; take it out of the flags and addresses")
-		}
 		// Named toolsets keep a connection as it is when the document gains another.
 		if names := strings.Join(g.Catalog.Toolsets(), ","); !options.Has("toolsets") && !options.Has("tools") {
 			if names == "" || len(names) > longestNames {
@@ -71,6 +67,9 @@ func (p *program) config() *cobra.Command {
 		}
 		if err != nil {
 			return err
+		}
+		if p.holdsKey(cmd, server) {
+			return errors.New("the entry would hold the value of a key; take it out of the flags and addresses")
 		}
 		entry, err := clientconfig.For(args[0], server)
 		if err != nil {
@@ -91,12 +90,16 @@ func (p *program) config() *cobra.Command {
 	return cmd
 }
 
-// givenKey reports whether a key is in the user's part of an entry. The rest cannot give one away,
+// holdsKey reports whether a key is in the user's part of an entry. The rest cannot give one away,
 // though a key for local use may well be a word of it.
-func (p *program) givenKey(cmd *cobra.Command) bool {
-	given := p.env.Getenv(upstream.BaseURLVariable)
-	cmd.Flags().Visit(func(flag *pflag.Flag) { given += "\n" + flag.Value.String() })
-	return p.hide(given) != given
+func (p *program) holdsKey(cmd *cobra.Command, server clientconfig.Server) bool {
+	given := append([]string{server.Env[upstream.BaseURLVariable]}, server.Args...)
+	for _, name := range []string{"url", "name"} {
+		if flag := cmd.Flag(name); flag.Changed {
+			given = append(given, flag.Value.String())
+		}
+	}
+	return slices.ContainsFunc(given, func(text string) bool { return p.hide(text) != text })
 }
 
 func countTools(view mcpserver.View) (count int) {

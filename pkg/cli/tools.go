@@ -78,16 +78,28 @@ func (found *inventory) text() string {
 			fmt.Fprintln(&out, lead+schema.Shorten(cmp.Or(tool.Summary, tool.Route), max(columns-len(lead), leastSummary)))
 		}
 	}
-	byReason := map[string][]renaming{}
-	for _, r := range found.Renamed {
-		byReason[r.Reason] = append(byReason[r.Reason], r)
+	for _, same := range group(found.Renamed, func(r renaming) string { return r.Reason }) {
+		out.WriteString(section("Renamed, because "+same[0].Reason, same, func(r renaming) string { return r.From + " is " + r.To }))
 	}
-	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		out.WriteString(section("Renamed, because "+reason, byReason[reason], func(r renaming) string { return r.From + " is " + r.To }))
+	notes := section("Notes", group(found.Notes, func(n note) string { return n.Note }), func(same []note) string {
+		if len(same) > 1 {
+			return fmt.Sprintf("%s and %d more: %s", same[0].Tool, len(same)-1, same[0].Note)
+		}
+		return same[0].Tool + ": " + same[0].Note
+	})
+	return out.String() + notes + found.skipped()
+}
+
+// group gathers the rows that say the same, which in a large document can be thousands.
+func group[T any](rows []T, text func(T) string) (groups [][]T) {
+	byText := map[string][]T{}
+	for _, row := range rows {
+		byText[text(row)] = append(byText[text(row)], row)
 	}
-	return out.String() +
-		section("Notes", found.Notes, func(n note) string { return n.Tool + ": " + n.Note }) +
-		found.skipped()
+	for _, key := range slices.Sorted(maps.Keys(byText)) {
+		groups = append(groups, byText[key])
+	}
+	return groups
 }
 
 func (found *inventory) skipped() string {

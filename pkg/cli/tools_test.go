@@ -20,7 +20,7 @@ paths:
     post: {tags: [Pets], parameters: [{name: "a b", in: query}]}
     put: {operationId: broken, tags: [Pets], parameters: [{$ref: "#/nowhere"}]}
   /cages:
-    get: {operationId: listCages, tags: [zoo]}
+    get: {operationId: listCages, tags: [zoo], parameters: [{name: "a b", in: query}, {name: $top, in: query}]}
 `
 
 func TestTools(t *testing.T) {
@@ -31,7 +31,7 @@ func TestTools(t *testing.T) {
 		"  pets_list  read   List | count [all] pets\n  post_pets  write  POST /pets\n",
 		"Renamed, because it has no operationId (1)\n  - POST /pets is post_pets\n",
 		"characters that clients refuse (1)\n  - pets/list is pets_list\n",
-		`post_pets: the query parameter "a b" is the argument a_b`,
+		`post_pets and 1 more: the query parameter "a b" is the argument a_b`, `listCages: the query parameter "$top"`,
 		"Skipped (1)\n  - PUT /pets: ", "#/nowhere")
 	contains(t, s.output("tools --spec $SPEC --markdown"),
 		"| [pets](#pets) | 1 | 1 |\n", "| `pets_list` | read | List \\| count \\[all] pets |\n")

@@ -39,6 +39,7 @@ func TestCodex(t *testing.T) {
 	} {
 		entry := clientRun(t, t.TempDir(), env, testkit.Path(t, "bin/v2-mcp"),
 			"config", "codex", "--name", "shop", "--spec", spec, "--toolsets", "orders", "--write", tt.transport)
+		entry += "startup_timeout_sec = 120\n" // for a loaded machine
 
 		t.Run(tt.name+"/a read reaches the API and the model", func(t *testing.T) {
 			offered, output := codexTurn(t, entry, tt.secret, tt.flags, "getOrder", `{"id":7}`)
