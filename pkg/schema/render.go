@@ -94,9 +94,14 @@ func (r *renderer) remarks(s *Schema) {
 
 // shape writes the keywords of sh, or a reference to them.
 func (r *renderer) shape(sh *shape, outer []*shape, defining bool) {
-	r.types(sh.types)
+	types, refers := sh.types, !defining && r.shares(sh)
+	// Some clients take no list of types, and one drawn from the alternatives only repeats them.
+	if sh.united && !refers && len(r.shownChoices(sh)) == len(sh.choices) && len(slices.Collect((types&^Null).Names)) > 1 {
+		types = 0
+	}
+	r.types(types)
 	excused := func(name string) bool { return marksReadOnly(outer, name) }
-	if !defining && r.shares(sh) {
+	if refers {
 		// A definition serves every use, so it would require what only this one makes read-only.
 		if !slices.ContainsFunc(sh.required, excused) {
 			r.field("$ref", `"#/$defs/`+r.define(sh)+`"`)
@@ -120,7 +125,7 @@ func (r *renderer) shape(sh *shape, outer []*shape, defining bool) {
 		r.quote(sh.pattern)
 	}
 	r.object(sh, excused)
-	if sh.types&Array != 0 {
+	if types&Array != 0 {
 		if len(sh.tuple) > 0 {
 			r.list("prefixItems", sh.tuple, nil, false)
 		}

@@ -72,6 +72,7 @@ func TestConversion(t *testing.T) {
 		{name: "read-only, required by an alternative", schema: "{properties: {id: {readOnly: true}}, oneOf: [{required: [id, a]}, {required: [id, b]}]}", accepts: `{"a":1}`, rejects: "{}"},
 		{name: "read-only in an alternative", schema: "{required: [id, a], oneOf: [{properties: {id: {readOnly: true}}}, {required: [b]}]}", accepts: `{"a":1}`, rejects: "{}"},
 		{name: "quoted bounds", schema: "{type: array, maxItems: '1', items: {type: integer, maximum: '5'}}", accepts: `[5]`, rejects: "[6],[1,1]"},
+		{name: "alternatives of several types", schema: "{oneOf: [{type: string}, {type: array, items: {type: string}}]}", accepts: `"a",["a"]`, rejects: "1,[1]", lacks: `"type":[`},
 		{name: "closed parent", schema: "{allOf: [{properties: {a: {}}, additionalProperties: false}, {properties: {b: {}}}]}", accepts: `{"a":1,"b":1}`, rejects: `{"c":1}`},
 		{name: "a property narrowed", schema: "{allOf: [{properties: {a: {type: string}}}, {properties: {a: {enum: [x]}}}]}", accepts: `{"a":"x"}`, rejects: `{"a":"y"}`},
 		{name: "pattern properties", schema: "{type: object, patternProperties: {^x: {}}, additionalProperties: false}", accepts: `{"x1":1}`},
