@@ -105,6 +105,9 @@ paths:
   /files/latest: {get: {operationId: latest}}
   /files/{name}?acl: {get: {operationId: acl}}
   /files/{name}/{from}...{to}: {get: {operationId: compare}}
+  /mail: {get: {operationId: mail}}
+  /mail#Send: {get: {operationId: send, parameters: [{name: do, in: query, required: true, schema: {enum: [Send]}}]}}
+  /mail#Drop: {get: {operationId: drop, parameters: [{name: do, in: query, required: true, schema: {enum: [Drop]}}]}}
   /{kind}/count: {get: {operationId: count}}
 `, keyed())
 	for request, want := range map[string]string{
@@ -118,6 +121,9 @@ paths:
 		"GET /v2/users/count":        `["count",{"kind":"users"}]`,
 		"GET /v2/files/a%2Fb%20c":    `["file",{"name":"a/b c"}]`,
 		"GET /v2/files/%252F":        `["file",{"name":"%2F"}]`,
+		"GET /v2/mail":               `["mail",{}]`,
+		"GET /v2/mail?do=Send":       `["send",{}]`,
+		"GET /v2/mail?do=Drop":       `["drop",{}]`,
 		"GET /files/a":               `["NOT_FOUND"]`,
 		"GET /v2/files/":             `["NOT_FOUND"]`,
 		"GET /v2/files/a/":           `["NOT_FOUND"]`,

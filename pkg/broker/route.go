@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/modernloop/v2-mcp/pkg/catalog"
+	"github.com/modernloop/v2-mcp/pkg/schema"
 )
 
 // routes holds a document's operations, the most specific first. [http.ServeMux] cannot: it has
@@ -92,14 +95,40 @@ func (all routes) find(r *http.Request) (call *Call, allowed string) {
 	var methods []string
 	for _, route := range all {
 		values, ok := route.match(segments, query)
-		if ok && route.op.Method == r.Method {
-			return &Call{Operation: route.op, Input: route.input, Request: r, PathValues: values}, ""
-		} else if ok {
+		switch {
+		case !ok:
+		case route.op.Method != r.Method:
 			methods = append(methods, route.op.Method)
+		case call == nil || route.input.Path == call.Input.Path && route.input.Query == call.Input.Query &&
+			fit(route.input, r.Header, query) > fit(call.Input, r.Header, query):
+			call = &Call{Operation: route.op, Input: route.input, Request: r, PathValues: values}
 		}
+	}
+	if call != nil {
+		return call, ""
 	}
 	slices.Sort(methods)
 	return nil, strings.Join(slices.Compact(methods), ", ")
+}
+
+// fit chooses among operations whose path keys differ only by a fragment, as in /#Action=Send. It
+// counts the required query and header parameters that a request has, or is -1 if one is not right.
+func fit(in *catalog.Input, header http.Header, query url.Values) (count int) {
+	for _, p := range in.Parameters {
+		given := query[p.WireName]
+		if p.In == catalog.InHeader {
+			given = header.Values(p.WireName)
+		}
+		switch enum := p.Value.Enum; {
+		case !p.Required || p.In != catalog.InQuery && p.In != catalog.InHeader:
+		case len(given) == 0 && p.Value.Types&schema.Object != 0: // Its members travel under other names.
+		case len(given) == 0 || len(enum) == 1 && gjson.Parse(enum[0]).String() != given[0]:
+			return -1
+		default:
+			count++
+		}
+	}
+	return count
 }
 
 func (r route) match(segments []string, query url.Values) (map[string]string, bool) {

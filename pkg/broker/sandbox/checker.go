@@ -7,15 +7,18 @@ import (
 	"io"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/pb33f/libopenapi"
 	validator "github.com/pb33f/libopenapi-validator"
 	"github.com/pb33f/libopenapi-validator/config"
+	verrors "github.com/pb33f/libopenapi-validator/errors"
 	"github.com/pb33f/libopenapi/datamodel"
 	v3 "github.com/pb33f/libopenapi/datamodel/high/v3"
 
 	"github.com/modernloop/v2-mcp/pkg/broker"
+	"github.com/modernloop/v2-mcp/pkg/catalog"
 	"github.com/modernloop/v2-mcp/pkg/schema"
 )
 
@@ -79,7 +82,7 @@ func (c *checker) check(call *broker.Call) (problems []string, judged bool) {
 
 	_, failures := c.validator.ValidateHttpRequestSyncWithPathItem(r, item, call.Input.Path)
 	for _, failure := range failures {
-		if strings.Contains(failure.Message, "failed schema") {
+		if mistaken(failure, call.Input) {
 			return nil, false
 		}
 		if len(failure.SchemaValidationErrors) == 0 {
@@ -94,4 +97,14 @@ func (c *checker) check(call *broker.Call) (problems []string, judged bool) {
 		}
 	}
 	return problems, true
+}
+
+// mistaken reports whether a failure is not the request's: a schema does not compile, a value has
+// reserved characters only once decoded, or the header is one that OpenAPI says to ignore, such as
+// Content-Type, or repeats a security scheme.
+func mistaken(failure *verrors.ValidationError, in *catalog.Input) bool {
+	return strings.Contains(failure.Message, "failed schema") || strings.Contains(failure.Message, "contains reserved") ||
+		failure.ValidationSubType == catalog.InHeader && !slices.ContainsFunc(in.Parameters, func(p *catalog.Parameter) bool {
+			return p.In == catalog.InHeader && strings.EqualFold(p.WireName, failure.ParameterName)
+		})
 }

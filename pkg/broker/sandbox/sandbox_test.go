@@ -91,12 +91,25 @@ func TestValidRequestsPass(t *testing.T) {
 		{"a percent sign in a value", `{name: v, in: path, required: true, schema: {type: string}}`, "/x/100%25"},
 		{"a pattern that Go lacks", `{name: v, in: path, required: true, schema: {type: string, pattern: "^(?!b)"}}`, "/x/a"},
 		{"commas in a text", `{name: q, in: query, schema: {type: string}}`, "/x/a?q=a%2Cb"},
+		{"reserved characters", `{name: q, in: query, explode: true, schema: {type: string}}`, "/x/a?q=12%3A00"},
+		{"a header that OpenAPI ignores", `{name: Content-Type, in: header, required: true, schema: {type: string, enum: [a/b]}}`, "/x/a"},
 		{"a list", `{name: q, in: query, explode: false, schema: {type: array, items: {type: integer}}}`, "/x/a?q=1,2"},
 		{"an object", `{name: q, in: query, style: deepObject, explode: true, schema: {type: object}}`, "/x/a?q%5Ba%5D=1"},
 	} {
 		client, _ := start(t, testkit.Document("get /x/{v}", "parameters: ["+tt.parameter+"]", ""))
 		if got := client.Send("GET", tt.target, ""); got.Status != 200 {
 			t.Errorf("%s: %d %s", tt.name, got.Status, got.Body)
+		}
+	}
+}
+
+func TestFormWithReservedCharacters(t *testing.T) {
+	const form = "application/x-www-form-urlencoded"
+	client, _ := start(t, testkit.Document("post /x", `requestBody: {content: {`+form+`: {
+		schema: {type: object, required: [at, n], properties: {at: {type: string}, n: {type: integer}}}}}}`, ""))
+	for body, status := range map[string]int{"at=12%3A00&n=1": 200, "at=noon": 400} {
+		if got := client.Send("POST", "/x", body, "Content-Type", form); got.Status != status {
+			t.Errorf("%s: %d %s", body, got.Status, got.Body)
 		}
 	}
 }
