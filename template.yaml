@@ -14,6 +14,11 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
+  DocumentFetched:
+    Description: The build embeds the document that `make spec` fetched from BrokerUrl. ModernLoop's broker requires it.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
   # The patterns of the ARNs admit no wildcard, which would widen the roles below.
   KeySecretArn:
     Description: The secret that holds the broker's key. If empty, the stack generates a key, and sends it to no API outside itself.
@@ -104,11 +109,13 @@ Rules:
         AssertDescription: Give BrokerUrl, or DeployBroker=true.
       - Assert: !Equals [!Ref GitHubUrl, ""]
         AssertDescription: GitHubUrl is only for the stack's broker, with DeployBroker=true.
-  ModernLoopKey:
+  ModernLoop:
     RuleCondition: !Equals [!Ref BrokerUrl, "https://api.modernloop.dev"]
     Assertions:
       - Assert: !Or [!Not [!Equals [!Ref KeySecretArn, ""]], !Not [!Equals [!Ref ApiTokenSecretArn, ""]]]
         AssertDescription: ModernLoop's broker needs its own key. Give KeySecretArn or ApiTokenSecretArn.
+      - Assert: !Equals [!Ref DocumentFetched, "true"]
+        AssertDescription: ModernLoop's broker needs its own document. Deploy with make deploy CONFIG_ENV=modernloop, which fetches it.
 
 Conditions:
   HasBroker: !Equals [!Ref DeployBroker, "true"]

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -74,7 +75,7 @@ func TestTemplateDeployScript(t *testing.T) {
 			"sam build", "arch=x86_64", `BrokerUrl="https://broker.test" DeployBroker="false" Architecture="x86_64" Toolsets="slack" [`,
 		}, "required = true"},
 		"their document comes first": {[]string{"CONFIG_ENV=modernloop", "PARAMS=KeySecretArn=arn", "V2_API_TOKEN=another-api"}, []string{
-			fetch + "[arch=arm64 url=" + theirs + " token= spec=]", "commands", "sam build --config-env modernloop", `KeySecretArn="arn" BrokerUrl="` + theirs + `"`,
+			fetch + "[arch=arm64 url=" + theirs + " token= spec=]", "commands", "sam build --config-env modernloop", `KeySecretArn="arn" DocumentFetched="true" BrokerUrl="` + theirs + `"`,
 		}, "required = true"},
 		"in any environment":     {[]string{"PARAMS=BrokerUrl=https://API.modernloop.dev/"}, []string{fetch, "sam deploy"}, "required = true"},
 		"another API's document": {[]string{"SPEC=api.yaml", "PARAMS=BrokerUrl=https://api.test"}, []string{fetch, "spec=api.yaml", "sam deploy"}, "required = true"},
@@ -90,7 +91,7 @@ func TestTemplateDeployScript(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			env, calls := templateCheckout(t)
 			script := exec.CommandContext(t.Context(), ".scripts/deploy")
-			script.Env = append(env, tt.env...)
+			script.Env = slices.Concat(env, tt.env)
 			output, err := script.CombinedOutput()
 			if refused := tt.calls == nil; (err != nil) != refused || strings.Contains(calls(), "sam ") == refused ||
 				!templateInOrder(calls(), tt.calls...) || !strings.Contains(string(output), tt.output) {
