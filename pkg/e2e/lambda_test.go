@@ -171,7 +171,7 @@ func TestLambdaCredentialSent(t *testing.T) {
 
 func TestLambdaMisconfigured(t *testing.T) {
 	t.Parallel()
-	for _, variable := range []string{"V2_KEY_SECRET_ID=", "V2_KEY_SECRET_ID=absent", "V2_KEY_SECRET_ID=empty", "V2_READ_ONLY=ture"} {
+	for _, variable := range []string{"V2_KEY_SECRET_ID=", "V2_KEY_SECRET_ID=absent", "V2_KEY_SECRET_ID=empty", "V2_READ_ONLY=yes"} {
 		t.Run(variable, func(t *testing.T) {
 			api, store := testkit.NewAPI(t), lambdaStore(t)
 			store.Put("empty", " ", 0)

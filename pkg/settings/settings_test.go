@@ -45,8 +45,8 @@ func TestSwitches(t *testing.T) {
 		}
 	}
 	for _, name := range []string{settings.ReadOnlyVariable, "V2_ALLOW_HTTP"} {
-		if _, err := environment(map[string]string{name: "ture"}).Common(); err == nil || !strings.Contains(err.Error(), name) {
-			t.Errorf("a misspelt %s gave %v", name, err)
+		if _, err := environment(map[string]string{name: "yes"}).Common(); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s=yes gave %v", name, err)
 		}
 	}
 }
