@@ -124,7 +124,7 @@ func TestSandboxServesEveryExample(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", op.Name, err)
 		}
-		if reply.Status/100 != 2 || string(reply.Body) != example.Value().String() {
+		if reply.Status/100 != 2 || string(reply.Body) != example.Value().Get("@ugly").String() {
 			t.Errorf("%s %s: %d %s", op.Name, arguments, reply.Status, reply.Body)
 		}
 	}

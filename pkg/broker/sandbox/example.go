@@ -47,7 +47,7 @@ func (b *Backend) example(op *catalog.Operation, accept string) (status int, med
 		mediaType = "application/json"
 	}
 	if mediatype.KindOf(mediaType) == mediatype.JSON {
-		return status, mediaType, value.Raw
+		return status, mediaType, value.Value().Get("@ugly").Raw // The document's indentation means nothing here.
 	}
 	return status, mediaType, cmp.Or(value.Text(), value.Raw)
 }
