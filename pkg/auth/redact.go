@@ -44,6 +44,13 @@ func longestRun(secret string) (longest string) {
 	return longest
 }
 
+// An escape may be escaped in turn, as when a web page is quoted in JSON or JSON is put in a URL.
+const (
+	backslash     = `(?:\\|%(?:25)*5c)`
+	unicodeEscape = `(?:` + backslash + `+u[0-9a-f]{4}){1,2}`
+	entity        = `(?:&|\\+u0026|%(?:25)*26)(?:amp;)*(?:#|%(?:25)*23)?\w+(?:;|%(?:25)*3b)`
+)
+
 func spellings(secret string) *regexp.Regexp {
 	var pattern strings.Builder
 	for i, r := range secret {
@@ -66,7 +73,7 @@ func spellings(secret string) *regexp.Regexp {
 		if r == ' ' {
 			literal = "(?:[ +]|%(?:25)*2b)" // A query writes it as a plus, which may be escaped in turn.
 		}
-		fmt.Fprintf(&pattern, `(?i:(?:\\+u[0-9a-f]{4}){1,2}|%s|&#?\w+;|\\*%s)`, percent.String(), literal)
+		fmt.Fprintf(&pattern, `(?i:%s|%s|%s*(?:%s|%s))`, unicodeEscape, entity, backslash, percent.String(), literal)
 	}
 	return regexp.MustCompile(pattern.String())
 }
