@@ -120,7 +120,7 @@ func TestStateless(t *testing.T) {
 
 func TestIDsComeBack(t *testing.T) {
 	g := testkit.NewGateway(t, testkit.Config{})
-	for _, id := range []string{`0`, `-1`, `"a"`, `""`, `"7"`, `9007199254740991`} {
+	for _, id := range []string{`0`, `-1`, `"a"`, `""`, `"7"`, `9007199254740993`} {
 		for _, options := range []string{"", "write=1"} {
 			if answer := g.Post(options, `{"jsonrpc":"2.0","method":"ping","id":`+id+`}`); answer.Get("id").Raw != id {
 				t.Errorf("the id %s, with the options %q, got %s", id, options, answer.Body)

@@ -37,9 +37,9 @@ func (s *Server) spendOn(x *exchange, result *Result) bool {
 	const worstEscape, overhead = 7, 200
 	size := 0
 	for _, item := range result.Content {
-		size += overhead + len(item.Data)/3*4
+		size += overhead + len(item.MIMEType) + len(item.Data)/3*4
 		if item.Resource != nil {
-			size += len(item.Resource.Blob) / 3 * 4
+			size += len(item.Resource.URI) + len(item.Resource.MIMEType) + len(item.Resource.Blob)/3*4
 		}
 		// Counting takes a pass over the text, which a lone result far below the limit can do without.
 		if !x.batch && len(item.Text)*worstEscape < s.maxResult/len(result.Content)-size {

@@ -80,30 +80,12 @@ func (r *lineReader) admit(line []byte) []byte {
 	switch {
 	case refusal != nil:
 		return ErrorMessage(line, refusal)
-	case !r.ids.claim(ids):
+	case !r.ids.claim(ids, line[0] == '['):
 		// Under its id, this would be taken for the answer to the earlier call.
 		return ErrorMessage(nil, invalidRequest("the id is that of a call that is still under way; give each call its own"))
 	}
 	return nil
 }
-
-// An idSet holds the ids of the calls under way.
-type idSet struct{ used sync.Map }
-
-// claim adds all of ids, or none if one is in use. Only one goroutine may claim.
-func (s *idSet) claim(ids []jsonrpc.ID) bool {
-	for _, id := range ids {
-		if _, used := s.used.Load(id); used {
-			return false
-		}
-	}
-	for _, id := range ids {
-		s.used.Store(id, nil)
-	}
-	return true
-}
-
-func (s *idSet) release(id jsonrpc.ID) { s.used.Delete(id) }
 
 // A lineWriter keeps our lines and the SDK's apart.
 type lineWriter struct {
@@ -155,12 +137,15 @@ func (t *drainingTransport) Read(context.Context) (jsonrpc.Message, error) {
 	return message, err
 }
 
-func (t *drainingTransport) Write(ctx context.Context, message jsonrpc.Message) error {
+// DropResponse is how the SDK says that the client has canceled a call, which then gets no answer.
+func (t *drainingTransport) DropResponse(id jsonrpc.ID) { t.ids.cancel(id) }
+
+func (t *drainingTransport) Write(ctx context.Context, message jsonrpc.Message) (err error) {
+	// The id is released first, since the client may use it again as soon as it has the answer.
 	response, answers := message.(*jsonrpc.Response)
-	if answers {
-		t.ids.release(response.ID) // first, since the client may use it again as soon as it has the answer
+	if !answers || t.ids.release(response.ID) {
+		err = t.Connection.Write(ctx, message)
 	}
-	err := t.Connection.Write(ctx, message)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if answers {

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -161,6 +162,9 @@ func (a *attempt) sign(out *http.Request) {
 	authorize(out, a.request.input.Credential, a.token)
 }
 
+// quotation finds what net/http quotes from a bad reply. That may be a piece of a secret, which redaction would not know.
+var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
 // failure explains an error from sending or, if there is a response, from reading it.
 func (c *Client) failure(ctx context.Context, a *attempt, response *http.Response, err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -180,7 +184,7 @@ func (c *Client) failure(ctx context.Context, a *attempt, response *http.Respons
 		failure = apierror.New(apierror.UpstreamUnreachable,
 			"Cannot connect to %s: %v. Check that the API is up and that %s names it.", c.base.Host, err, BaseURLVariable)
 	default:
-		failure = apierror.New(apierror.UpstreamError, "The API gave no complete reply: %v.", err)
+		failure = apierror.New(apierror.UpstreamError, "The API gave no complete reply: %s.", quotation.ReplaceAllString(err.Error(), `"…"`))
 		advice = " Try again later."
 	}
 	if response != nil {
@@ -209,5 +213,6 @@ const (
 // TooLarge returns the error for a reply past the given limit.
 func TooLarge(limit int) *apierror.Error {
 	return apierror.New(apierror.ResponseTooLarge,
-		"The reply is larger than the limit of %.0f MiB. Ask for less: a smaller page, a narrower filter or fewer fields.", float64(limit)/(1<<20))
+		"The reply, once unpacked and formatted, is larger than the limit of %.0f MiB. Ask for less: a smaller page, a narrower filter or fewer fields.",
+		float64(limit)/(1<<20))
 }

@@ -75,15 +75,25 @@ func readBody(response *http.Response, secrets []string) ([]byte, error) {
 	case "deflate":
 		body, err = zlib.NewReader(body)
 	default:
-		err = fmt.Errorf("it is compressed as %.20q, which was not asked for", auth.RedactText(coding, secrets...))
+		err = fmt.Errorf("it is compressed as %.20s, which was not asked for", auth.RedactText(coding, secrets...))
 	}
 	if err != nil {
 		return nil, err
 	}
-	buffer := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
-	if _, err = buffer.ReadFrom(io.LimitReader(body, MaxReply+1)); err == nil && buffer.Len() > MaxReply {
+	data, err := readAll(io.LimitReader(body, MaxReply+1), response.ContentLength)
+	if err == nil && len(data) > MaxReply {
 		err = errTooLarge
 	}
+	return data, err
+}
+
+// readAll makes one allocation if the size is known. If not, io.ReadAll wastes less than a growing buffer.
+func readAll(r io.Reader, size int64) ([]byte, error) {
+	if size < 0 {
+		return io.ReadAll(r)
+	}
+	buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := buffer.ReadFrom(r)
 	return buffer.Bytes(), err
 }
 
