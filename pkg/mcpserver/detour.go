@@ -10,7 +10,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/upstream"
 )
 
-// A detour is a write that a read's path values could reach, as GET /jobs/{id} reaches a
+// A detour is a write that a read's path values could reach, as GET /jobs/{id} would reach a
 // GET /jobs/purge that is marked as a write.
 type detour struct {
 	write *catalog.Operation
@@ -19,13 +19,12 @@ type detour struct {
 
 // refuseDetour returns an error if a read's request is one that the API would route to a write.
 func (s *Server) refuseDetour(op *catalog.Operation, request *upstream.Request) error {
-	if op.Write {
+	if op.Write || !strings.Contains(op.Path, "{") {
 		return nil
 	}
-	t := &s.tools[op.Index]
-	t.detoursOnce.Do(func() { t.detours = s.detours(op) })
-	for _, d := range t.detours {
-		if d.route.MatchString(request.Route) {
+	for _, d := range s.detours(op.Method) {
+		// A write that matches the read's own template is told from it in some other way.
+		if d.route.MatchString(request.Route) && !d.route.MatchString(fillPath(op.Path, func(literal string) string { return literal }, "\x00")) {
 			return apierror.New(apierror.WriteRefused,
 				"Nothing was sent: this tool only reads, and its arguments give the address of %s, which writes. Use a write tool.", d.write.Route())
 		}
@@ -33,22 +32,23 @@ func (s *Server) refuseDetour(op *catalog.Operation, request *upstream.Request) 
 	return nil
 }
 
-func (s *Server) detours(read *catalog.Operation) (detours []detour) {
-	own := fillPath(read.Path, func(literal string) string { return literal }, "\x00")
-	if !strings.Contains(own, "\x00") {
-		return nil
+// detours returns the writes that answer a method. Most documents have none for the methods of their reads.
+func (s *Server) detours(method string) []detour {
+	if known, ok := s.detoursByMethod.Load(method); ok {
+		return known.([]detour)
 	}
+	var detours []detour
 	for _, op := range s.catalog.Operations() {
 		// Servers answer HEAD by running GET.
-		if !op.Write || op.Method != read.Method && (op.Method != http.MethodGet || read.Method != http.MethodHead) {
+		if !op.Write || op.Method != method && (op.Method != http.MethodGet || method != http.MethodHead) {
 			continue
 		}
-		// Routers may ignore case and a last slash. A write that matches the read's own template is told from it in some other way.
-		route, err := regexp.Compile("(?i)^" + fillPath(op.Path, regexp.QuoteMeta, "[^/]+") + "/*$")
-		if err == nil && !route.MatchString(own) {
+		// Routers may ignore case and a last slash.
+		if route, err := regexp.Compile("(?i)^" + fillPath(op.Path, regexp.QuoteMeta, "[^/]+") + "/*$"); err == nil {
 			detours = append(detours, detour{op, route})
 		}
 	}
+	s.detoursByMethod.Store(method, detours)
 	return detours
 }
 

@@ -62,6 +62,8 @@ type Server struct {
 	tools     []tool // by the index of their operation
 	index     func() *search.Index
 	filtering chan struct{} // a slot for each jq filter that may run at once
+
+	detoursByMethod sync.Map // of []detour
 }
 
 // New returns a server. It does no work for any tool yet.

@@ -27,9 +27,6 @@ const (
 type tool struct {
 	once sync.Once
 	definition
-
-	detoursOnce sync.Once
-	detours     []detour
 }
 
 // A definition is a Tool of the protocol, as JSON. The zero definition is that of a broken operation.
