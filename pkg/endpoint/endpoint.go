@@ -147,8 +147,7 @@ func refuse(w http.ResponseWriter, request []byte, refusal *jsonrpc.Error) {
 	_, _ = w.Write(mcpserver.ErrorMessage(request, refusal)) // A failure here means that the client has left.
 }
 
-// A statusWriter notes the status for the log. It has no Flush on purpose: no exchange streams,
-// and an answer that is not flushed goes out with its headers in one write.
+// A statusWriter notes the status for the log.
 type statusWriter struct {
 	http.ResponseWriter
 	record *telemetry.Record

@@ -18,6 +18,14 @@ import (
 // firstTypedRevision is the first revision of the protocol in which a result states its type.
 const firstTypedRevision = "2026-07-28"
 
+// callResult is the protocol's CallToolResult with a ticket for its content.
+type callResult struct {
+	mcp.ResultBase
+	Content    json.RawMessage `json:"content"`
+	IsError    bool            `json:"isError,omitempty"`
+	ResultType string          `json:"resultType,omitempty"`
+}
+
 // A call is one use of a tool.
 type call struct {
 	*exchange
@@ -34,10 +42,11 @@ func (s *Server) callTool(ctx context.Context, x *exchange, request *mcp.CallToo
 	if err != nil {
 		return nil, invalidParams(string(s.upstream.Redact([]byte(err.Error()))))
 	}
+	answer := &callResult{IsError: result.IsError, Content: x.hold.keep(result.writeContent)}
 	if request.ProtocolVersion() >= firstTypedRevision {
-		result.ResultType = "complete"
+		answer.ResultType = "complete"
 	}
-	return result, nil
+	return answer, nil
 }
 
 // Call calls a tool as a connection with the view would. Its error says why the view has no such tool.

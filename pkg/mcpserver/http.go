@@ -19,9 +19,20 @@ type Exchange struct {
 
 // ServeExchange answers one stateless POST. The caller has checked its key, origin and size.
 func (s *Server) ServeExchange(w http.ResponseWriter, r *http.Request, e Exchange) {
-	x := &exchange{view: e.View, record: e.Record, batch: e.Batch, caller: r.Context(), trace: traceFromHeader(r.Header)}
+	x := &exchange{view: e.View, record: e.Record, batch: e.Batch, hold: new(hold), caller: r.Context(), trace: traceFromHeader(r.Header)}
 	// The deadline is for the call. Given to the SDK, it would also drop the answer that reports it.
-	s.http.ServeHTTP(w, r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), exchangeKey{}, x)))
+	s.http.ServeHTTP(deliverer{w, x.hold}, r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), exchangeKey{}, x)))
+}
+
+// A deliverer puts held results into the SDK's messages. It has no Flush on purpose: no exchange
+// streams, and an answer that is not flushed goes out with its headers in one write.
+type deliverer struct {
+	http.ResponseWriter
+	hold *hold
+}
+
+func (d deliverer) Write(message []byte) (int, error) {
+	return d.hold.deliver(d.ResponseWriter, message)
 }
 
 func (s *Server) newHTTPHandler() http.Handler {

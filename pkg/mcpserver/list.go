@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -10,15 +11,16 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/schema"
 )
 
-// toolList is the SDK's result with tools that are already encoded.
+// toolList is the SDK's result with a ticket for its tools.
 type toolList struct {
 	*mcp.ListToolsResult
-	Tools []json.RawMessage `json:"tools"`
+	Tools json.RawMessage `json:"tools"`
 }
 
 // listTools gives the whole list where it fits, since some clients never ask for a second page.
 func (s *Server) listTools(x *exchange, request *mcp.ListToolsRequest) (mcp.Result, error) {
-	list := &toolList{ListToolsResult: &mcp.ListToolsResult{Cacheable: cacheable()}, Tools: []json.RawMessage{}}
+	list := &toolList{ListToolsResult: &mcp.ListToolsResult{Cacheable: cacheable()}}
+	var tools []*definition
 	operations := s.catalog.Operations()
 	if request.Params != nil && request.Params.Cursor != "" {
 		start, err := strconv.Atoi(request.Params.Cursor)
@@ -29,9 +31,9 @@ func (s *Server) listTools(x *exchange, request *mcp.ListToolsRequest) (mcp.Resu
 	}
 	if x.view.search {
 		for _, meta := range metaTools(x.view) {
-			list.Tools = append(list.Tools, new(define(meta.traits)).in(x.view))
+			tools = append(tools, new(define(meta.traits)))
 		}
-		return list, nil
+		operations = nil
 	}
 	for _, op := range operations {
 		if !x.view.selection.Has(op) {
@@ -46,13 +48,23 @@ func (s *Server) listTools(x *exchange, request *mcp.ListToolsRequest) (mcp.Resu
 			size += schema.Spare
 		}
 		if !s.spend(x, size) {
-			if len(list.Tools) == 0 {
+			if len(tools) == 0 {
 				return nil, invalidParams(fmt.Sprintf("The tool %s does not fit in this reply. List in a request of its own, or with other options.", op.Name))
 			}
 			list.NextCursor = strconv.Itoa(op.Index)
 			break
 		}
-		list.Tools = append(list.Tools, d.in(x.view))
+		tools = append(tools, d)
 	}
+	list.Tools = x.hold.keep(func(out *bufio.Writer) error {
+		_ = out.WriteByte('[') // The last write returns any error.
+		for i, d := range tools {
+			if i > 0 {
+				_ = out.WriteByte(',')
+			}
+			_, _ = out.Write(d.in(x.view))
+		}
+		return out.WriteByte(']')
+	})
 	return list, nil
 }

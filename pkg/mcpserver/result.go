@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -9,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/modernloop/v2-mcp/pkg/apierror"
 	"github.com/modernloop/v2-mcp/pkg/catalog"
@@ -23,13 +24,14 @@ import (
 // maxErrorText is how much of an error page is passed on.
 const maxErrorText = 4000
 
-// A Result is the protocol's CallToolResult. The SDK's own type encodes its content at three
-// levels, each of which checks and copies all of the one below.
+// A Result is what a call gives, in the form of the protocol's CallToolResult.
 type Result struct {
-	mcp.ResultBase
-	Content    []Content `json:"content"`
-	IsError    bool      `json:"isError,omitempty"`
-	ResultType string    `json:"resultType,omitempty"`
+	Content []Content `json:"content"`
+	IsError bool      `json:"isError,omitempty"`
+}
+
+func (r *Result) writeContent(out *bufio.Writer) error {
+	return json.MarshalWrite(out, r.Content, jsontext.AllowInvalidUTF8(true))
 }
 
 // Content is an item of text, an image or other bytes.
@@ -99,16 +101,16 @@ func (s *Server) present(op *catalog.Operation, reply *upstream.Reply) (*Result,
 var errIndentedTooLarge = errors.New("too large once indented")
 
 // indent changes only the white space of JSON, so order, digits and escapes stay the API's.
-func indent(json []byte, limit int) ([]byte, error) {
-	size := jsonshape.Of(json).Indented
+func indent(text []byte, limit int) ([]byte, error) {
+	size := jsonshape.Of(text).Indented
 	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 	if size > limit {
-		if _, err := jsontext.NewDecoder(bytes.NewBuffer(json), lenient...).ReadValue(); err != nil {
+		if _, err := jsontext.NewDecoder(bytes.NewBuffer(text), lenient...).ReadValue(); err != nil {
 			return nil, err
 		}
 		return nil, errIndentedTooLarge
 	}
-	return jsontext.AppendFormat(make([]byte, 0, size), json, append(lenient, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))...)
+	return jsontext.AppendFormat(make([]byte, 0, size), text, append(lenient, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))...)
 }
 
 func emptyReply(reply *upstream.Reply) []byte {

@@ -111,20 +111,27 @@ type exchange struct {
 	// caller is the HTTP request's context, which the SDK does not pass on. It is nil on stdio.
 	caller context.Context
 	trace  http.Header
+	hold   *hold
 	batch  bool
 	spent  atomic.Int64 // of the result limit, which a batch shares
 }
 
-// The keys for an exchange, and for the view of a stdio session.
+// A session is what the exchanges on stdio share.
+type session struct {
+	view View
+	hold hold
+}
+
 type (
 	exchangeKey struct{}
-	viewKey     struct{}
+	sessionKey  struct{}
 )
 
 func (s *Server) receive(ctx context.Context, method string, request mcp.Request, next mcp.MethodHandler) (result mcp.Result, err error) {
 	x, ok := ctx.Value(exchangeKey{}).(*exchange)
 	if !ok {
-		x = &exchange{view: ctx.Value(viewKey{}).(View), record: telemetry.NewRecord("")}
+		shared := ctx.Value(sessionKey{}).(*session)
+		x = &exchange{view: shared.view, hold: &shared.hold, record: telemetry.NewRecord("")}
 		defer s.log.Write(x.record)
 	}
 	x.record.AddMethod(method)

@@ -15,14 +15,15 @@ import (
 // ServeStdio serves one session on a pair of streams. When in ends or ctx is done,
 // it answers the calls that are under way and then returns nil.
 func (s *Server) ServeStdio(ctx context.Context, view View, in io.Reader, out io.Writer) error {
-	writer := &lineWriter{out: out}
+	shared := &session{view: view}
+	writer := &lineWriter{out: out, hold: &shared.hold}
 	ids := &idSet{}
-	transport := &drainingTransport{stop: ctx, ids: ids, inner: &mcp.IOTransport{
+	transport := &drainingTransport{stop: ctx, ids: ids, hold: &shared.hold, inner: &mcp.IOTransport{
 		Reader: io.NopCloser(&lineReader{in: bufio.NewReaderSize(in, 64<<10), ids: ids, refusals: writer}),
 		Writer: writer,
 	}}
 	transport.answered = sync.NewCond(&transport.mu)
-	return s.sdk.Run(context.WithValue(context.WithoutCancel(ctx), viewKey{}, view), transport)
+	return s.sdk.Run(context.WithValue(context.WithoutCancel(ctx), sessionKey{}, shared), transport)
 }
 
 // A lineReader passes on the lines that the SDK can take, and answers the others itself.
@@ -89,14 +90,15 @@ func (r *lineReader) admit(line []byte) []byte {
 
 // A lineWriter keeps our lines and the SDK's apart.
 type lineWriter struct {
-	mu  sync.Mutex
-	out io.Writer
+	mu   sync.Mutex
+	out  io.Writer
+	hold *hold
 }
 
 func (w *lineWriter) Write(line []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.out.Write(line)
+	return w.hold.deliver(w.out, line)
 }
 
 func (*lineWriter) Close() error { return nil }
@@ -108,6 +110,7 @@ type drainingTransport struct {
 	mcp.Connection
 	inner mcp.Transport
 	ids   *idSet
+	hold  *hold
 	stop  context.Context
 
 	mu       sync.Mutex
@@ -145,6 +148,8 @@ func (t *drainingTransport) Write(ctx context.Context, message jsonrpc.Message) 
 	response, answers := message.(*jsonrpc.Response)
 	if !answers || t.ids.release(response.ID) {
 		err = t.Connection.Write(ctx, message)
+	} else {
+		_, err = t.hold.deliver(io.Discard, response.Result)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
