@@ -42,7 +42,7 @@ func (s *Server) callTool(ctx context.Context, x *exchange, request *mcp.CallToo
 	if err != nil {
 		return nil, invalidParams(string(s.upstream.Redact([]byte(err.Error()))))
 	}
-	answer := &callResult{IsError: result.IsError, Content: x.hold.keep(result.writeContent)}
+	answer := &callResult{IsError: result.IsError, Content: x.hold.keep(arrayOf(result.Content, writeContent))}
 	if request.ProtocolVersion() >= firstTypedRevision {
 		answer.ResultType = "complete"
 	}

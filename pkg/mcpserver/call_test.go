@@ -93,3 +93,15 @@ paths:
 		}
 	}
 }
+
+// A long text is escaped in pieces, and a character may lie across any cut.
+func TestLongTextArrivesWhole(t *testing.T) {
+	g := testkit.NewGateway(t, testkit.Config{Document: testkit.Document("get /x", "", "")})
+	for shift := range 12 {
+		text := strings.Repeat("a", shift) + strings.Repeat("é€😀\"\n", 20_000)
+		g.API.Reply(http.StatusOK, "text/plain", text)
+		if got := g.Call("", "op", "{}").Text(); got != text {
+			t.Fatalf("shifted by %d: got %d bytes that differ from the %d sent", shift, len(got), len(text))
+		}
+	}
+}

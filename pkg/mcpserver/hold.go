@@ -25,9 +25,6 @@ type hold struct {
 	values sync.Map // of bulk, by ticket
 }
 
-// A bulk writes one JSON value, on one line.
-type bulk func(*bufio.Writer) error
-
 // keep returns the ticket to put in a result in place of value.
 func (h *hold) keep(value bulk) json.RawMessage {
 	ticket := append(strconv.AppendUint(bytes.Clone(ticketStart), h.last.Add(1), 10), '"')
@@ -46,8 +43,7 @@ func (h *hold) deliver(to io.Writer, message []byte) (int, error) {
 		out.Reset(nil)
 		writers.Put(out)
 	}()
-	// A bufio.Writer keeps its first error, which Flush returns.
-	for rest := message; ; {
+	for rest := message; ; { // Flush returns the error of any earlier write.
 		start := bytes.Index(rest, ticketStart)
 		if start < 0 {
 			_, _ = out.Write(rest)

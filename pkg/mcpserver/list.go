@@ -56,15 +56,9 @@ func (s *Server) listTools(x *exchange, request *mcp.ListToolsRequest) (mcp.Resu
 		}
 		tools = append(tools, d)
 	}
-	list.Tools = x.hold.keep(func(out *bufio.Writer) error {
-		_ = out.WriteByte('[') // The last write returns any error.
-		for i, d := range tools {
-			if i > 0 {
-				_ = out.WriteByte(',')
-			}
-			_, _ = out.Write(d.in(x.view))
-		}
-		return out.WriteByte(']')
-	})
+	list.Tools = x.hold.keep(arrayOf(tools, func(out *bufio.Writer, d *definition) error {
+		_, err := out.Write(d.in(x.view))
+		return err
+	}))
 	return list, nil
 }

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/modernloop/v2-mcp/pkg/apierror"
@@ -28,10 +26,6 @@ const maxErrorText = 4000
 type Result struct {
 	Content []Content `json:"content"`
 	IsError bool      `json:"isError,omitempty"`
-}
-
-func (r *Result) writeContent(out *bufio.Writer) error {
-	return json.MarshalWrite(out, r.Content, jsontext.AllowInvalidUTF8(true))
 }
 
 // Content is an item of text, an image or other bytes.
@@ -110,7 +104,10 @@ func indent(text []byte, limit int) ([]byte, error) {
 		}
 		return nil, errIndentedTooLarge
 	}
-	return jsontext.AppendFormat(make([]byte, 0, size), text, append(lenient, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))...)
+	// The encoder writes into a bytes.Buffer in place, ends with a line break, and then grows the buffer unless a quarter is spare.
+	out := bytes.NewBuffer(make([]byte, 0, size+size/4+2))
+	err := jsontext.NewEncoder(out, append(lenient, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))...).WriteValue(text)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 func emptyReply(reply *upstream.Reply) []byte {
