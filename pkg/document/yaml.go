@@ -19,6 +19,9 @@ const maxYAMLDepth = 1000
 // yamlToJSON rewrites YAML 1.2 as JSON. Decoding into Go values instead would lose the order of
 // keys and the digits of numbers, and turn unquoted dates into timestamps.
 func yamlToJSON(data []byte) ([]byte, error) {
+	if out, ok := yamlInParts(data); ok {
+		return out, nil
+	}
 	// The parser refuses a leading "%YAML 1.2", though it reads that version.
 	if directive := regexp.MustCompile(`\A(?:\s|#.*\n)*(%)YAML[ \t]+1\.`).FindSubmatchIndex(data); directive != nil {
 		data = slices.Concat(data[:directive[2]], []byte("#"), data[directive[2]:])
