@@ -11,6 +11,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/endpoint"
 	"github.com/modernloop/v2-mcp/pkg/gateway"
 	"github.com/modernloop/v2-mcp/pkg/lambdahttp"
+	"github.com/modernloop/v2-mcp/pkg/procs"
 	"github.com/modernloop/v2-mcp/pkg/secrets"
 	"github.com/modernloop/v2-mcp/pkg/settings"
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
@@ -21,7 +22,8 @@ var version string // set by the Makefile
 func main() {
 	env := settings.Environment{Getenv: os.Getenv, Secret: secrets.New(os.Getenv).Source}
 	g, err := gateway.New(context.Background(), env, gateway.Options{
-		Log: telemetry.New(os.Stdout, lambdacontext.FunctionName), MaxResult: lambdahttp.MaxResult, Version: version,
+		Log: telemetry.New(os.Stdout, lambdacontext.FunctionName), Procs: procs.New(os.Getenv),
+		MaxResult: lambdahttp.MaxResult, Version: version,
 	})
 	if err != nil {
 		lambda.Start(lambdahttp.Misconfigured(err))

@@ -15,6 +15,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/command"
 	"github.com/modernloop/v2-mcp/pkg/gateway"
 	"github.com/modernloop/v2-mcp/pkg/mcpserver"
+	"github.com/modernloop/v2-mcp/pkg/procs"
 	"github.com/modernloop/v2-mcp/pkg/settings"
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
 	"github.com/modernloop/v2-mcp/pkg/upstream"
@@ -38,7 +39,7 @@ type program struct {
 
 // New returns the root command.
 func New(env settings.Environment, version string) *cobra.Command {
-	p := &program{env: env, options: gateway.Options{Version: version}}
+	p := &program{env: env, options: gateway.Options{Procs: procs.New(env.Getenv), Version: version}}
 	root := &cobra.Command{
 		Use: "v2-mcp", Long: about, Version: version, Args: noCommand, SuggestionsMinimumDistance: 2,
 		Example: "  v2-mcp --toolsets a,b --write\n  V2_API_BASE_URL=https://api.example.com v2-mcp --spec api.yaml",
@@ -48,6 +49,11 @@ func New(env settings.Environment, version string) *cobra.Command {
 	query := viewFlags(root, "toolsets", "tools", "write", "mode", "jq")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		p.startLog(cmd)
+		in, restore, polled := command.Polled(cmd.InOrStdin())
+		defer restore()
+		if !polled { // A read that blocks would hold the only CPU.
+			p.options.Procs = nil
+		}
 		g, view, err := p.openView(cmd, query())
 		if err == nil {
 			err = g.RequireKey()
@@ -60,7 +66,7 @@ func New(env settings.Environment, version string) *cobra.Command {
 		if isTerminal(cmd.InOrStdin()) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for an MCP client on stdin. Ctrl-C stops; --help lists the commands.")
 		}
-		return g.Server.ServeStdio(cmd.Context(), view, cmd.InOrStdin(), cmd.OutOrStdout())
+		return g.Server.ServeStdio(cmd.Context(), view, in, cmd.OutOrStdout())
 	}
 	root.AddCommand(p.serve(), p.tools(), p.call(), p.check(), p.config(), p.bundle())
 	for _, cmd := range append(root.Commands(), root) {

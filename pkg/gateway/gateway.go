@@ -15,6 +15,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/document"
 	"github.com/modernloop/v2-mcp/pkg/mcpserver"
 	"github.com/modernloop/v2-mcp/pkg/origin"
+	"github.com/modernloop/v2-mcp/pkg/procs"
 	"github.com/modernloop/v2-mcp/pkg/settings"
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
 	"github.com/modernloop/v2-mcp/pkg/upstream"
@@ -42,6 +43,7 @@ type Options struct {
 
 	// These are passed on to [mcpserver.Options].
 	Log       *telemetry.Logger
+	Procs     *procs.Governor
 	MaxResult int
 	Version   string
 }
@@ -104,7 +106,7 @@ func New(ctx context.Context, env settings.Environment, options Options) (*Gatew
 	g.Catalog = catalog.New(doc)
 	g.Server = mcpserver.New(mcpserver.Options{
 		Catalog: g.Catalog, Upstream: g.Upstream, ReadOnly: common.ReadOnly,
-		Log: options.Log, MaxResult: options.MaxResult, Version: options.Version,
+		Log: options.Log, Procs: options.Procs, MaxResult: options.MaxResult, Version: options.Version,
 	})
 	return g, nil
 }

@@ -19,6 +19,8 @@ type Exchange struct {
 
 // ServeExchange answers one stateless POST. The caller has checked its key, origin and size.
 func (s *Server) ServeExchange(w http.ResponseWriter, r *http.Request, e Exchange) {
+	s.procs.Begin()
+	defer s.procs.End()
 	x := &exchange{view: e.View, record: e.Record, batch: e.Batch, hold: new(hold), caller: r.Context(), trace: traceFromHeader(r.Header)}
 	// The deadline is for the call. Given to the SDK, it would also drop the answer that reports it.
 	s.http.ServeHTTP(deliverer{w, x.hold}, r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), exchangeKey{}, x)))

@@ -21,6 +21,7 @@ import (
 
 	"github.com/modernloop/v2-mcp/pkg/apierror"
 	"github.com/modernloop/v2-mcp/pkg/catalog"
+	"github.com/modernloop/v2-mcp/pkg/procs"
 	"github.com/modernloop/v2-mcp/pkg/schema"
 	"github.com/modernloop/v2-mcp/pkg/search"
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
@@ -45,6 +46,8 @@ type Options struct {
 	MaxResult int
 	// Log gets a line for each exchange. If nil, nothing is logged.
 	Log *telemetry.Logger
+	// Procs is told of each exchange. It may be nil.
+	Procs *procs.Governor
 	// Version is what the server says of itself. The default is "dev".
 	Version string
 }
@@ -56,6 +59,7 @@ type Server struct {
 	readOnly  bool
 	maxResult int
 	log       *telemetry.Logger
+	procs     *procs.Governor
 
 	sdk       *mcp.Server
 	http      http.Handler
@@ -69,7 +73,7 @@ type Server struct {
 // New returns a server. It does no work for any tool yet.
 func New(options Options) *Server {
 	s := &Server{
-		catalog: options.Catalog, upstream: options.Upstream, readOnly: options.ReadOnly, log: options.Log,
+		catalog: options.Catalog, upstream: options.Upstream, readOnly: options.ReadOnly, log: options.Log, procs: options.Procs,
 		maxResult: cmp.Or(options.MaxResult, DefaultMaxResult),
 		tools:     make([]tool, len(options.Catalog.Operations())),
 		filtering: make(chan struct{}, runtime.GOMAXPROCS(0)),
@@ -133,6 +137,8 @@ func (s *Server) receive(ctx context.Context, method string, request mcp.Request
 		shared := ctx.Value(sessionKey{}).(*session)
 		x = &exchange{view: shared.view, hold: &shared.hold, record: telemetry.NewRecord("")}
 		defer s.log.Write(x.record)
+		s.procs.Begin()
+		defer s.procs.End()
 	}
 	x.record.AddMethod(method)
 	defer func() {
