@@ -20,6 +20,7 @@ import (
 var version string // set by the Makefile
 
 func main() {
+	lambdahttp.UseMemory(os.Getenv)
 	env := settings.Environment{Getenv: os.Getenv, Secret: secrets.New(os.Getenv).Source}
 	g, err := gateway.New(context.Background(), env, gateway.Options{
 		Log: telemetry.New(os.Stdout, lambdacontext.FunctionName), Procs: procs.New(os.Getenv),
