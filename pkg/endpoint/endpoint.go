@@ -2,7 +2,6 @@
 package endpoint
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -125,9 +124,7 @@ func (h *handler) serveMCP(w http.ResponseWriter, r *http.Request, record *telem
 		return
 	}
 	defer h.calls.Release(weight)
-	r = r.WithContext(r.Context()) // a copy, since a handler must not change its request
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	h.Server.ServeExchange(w, r, mcpserver.Exchange{View: view, Record: record, Batch: len(messages) > 1})
+	h.Server.ServeExchange(w, r, mcpserver.Exchange{View: view, Record: record, Body: body, Batch: len(messages) > 1})
 }
 
 // readBody keeps no more of a body than it takes to see that it is too large.

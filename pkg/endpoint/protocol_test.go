@@ -151,3 +151,24 @@ func TestBadMessages(t *testing.T) {
 	}
 	g.API.ExpectSent(t, 0)
 }
+
+func TestRefusalsOfTheSDKAreJSONRPC(t *testing.T) {
+	g := testkit.NewGateway(t, testkit.Config{})
+	unknown := testkit.Message(7, "nope", "{}")
+	for _, tt := range []struct {
+		message, accept string
+		status          int
+		id, code        string
+	}{
+		{unknown, "*/*", http.StatusOK, "7", "-32601"},
+		{"[" + unknown + "]", "*/*", http.StatusBadRequest, "null", "-32601"},
+		{`{"jsonrpc":"2.0","method":"notifications/nope"}`, "*/*", http.StatusAccepted, "", ""},
+		{`{"jsonrpc":"2.0","id":7,"method":"tools/call"}`, "*/*", http.StatusBadRequest, "7", "-32600"},
+		{testkit.Message(7, "ping", "{}"), "text/html", http.StatusBadRequest, "7", "-32600"},
+	} {
+		got := g.Post("", tt.message, "Accept", tt.accept)
+		if got.Status != tt.status || got.Get("id").Raw != tt.id || got.Get("error.code").Raw != tt.code {
+			t.Errorf("%s: got %d %s", tt.message, got.Status, got.Body)
+		}
+	}
+}

@@ -1,7 +1,9 @@
 package mcpserver
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,7 +15,8 @@ import (
 type Exchange struct {
 	View   View
 	Record *telemetry.Record
-	// Batch is true if the request holds several messages.
+	// Body is the request's body, already read. Batch is true if it holds several messages.
+	Body  []byte
 	Batch bool
 }
 
@@ -23,18 +26,9 @@ func (s *Server) ServeExchange(w http.ResponseWriter, r *http.Request, e Exchang
 	defer s.procs.End()
 	x := &exchange{view: e.View, record: e.Record, batch: e.Batch, hold: new(hold), caller: r.Context(), trace: traceFromHeader(r.Header)}
 	// The deadline is for the call. Given to the SDK, it would also drop the answer that reports it.
-	s.http.ServeHTTP(deliverer{w, x.hold}, r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), exchangeKey{}, x)))
-}
-
-// A deliverer puts held results into the SDK's messages. It has no Flush on purpose: no exchange
-// streams, and an answer that is not flushed goes out with its headers in one write.
-type deliverer struct {
-	http.ResponseWriter
-	hold *hold
-}
-
-func (d deliverer) Write(message []byte) (int, error) {
-	return d.hold.deliver(d.ResponseWriter, message)
+	r = r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), exchangeKey{}, x))
+	r.Body = io.NopCloser(bytes.NewReader(e.Body))
+	s.http.ServeHTTP(&answerWriter{ResponseWriter: w, hold: x.hold, request: e.Body}, r)
 }
 
 func (s *Server) newHTTPHandler() http.Handler {
