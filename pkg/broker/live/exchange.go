@@ -14,10 +14,9 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/modernloop/v2-mcp/pkg/auth"
 	"github.com/modernloop/v2-mcp/pkg/broker"
+	"github.com/modernloop/v2-mcp/pkg/jsonshape"
 	"github.com/modernloop/v2-mcp/pkg/mediatype"
 	"github.com/modernloop/v2-mcp/pkg/origin"
 	"github.com/modernloop/v2-mcp/pkg/upstream"
@@ -138,9 +137,9 @@ func (e *exchange) receive(response *http.Response) error {
 func cutOff(response *http.Response, body []byte) bool {
 	contentType := response.Header.Get("Content-Type")
 	if response.ContentLength < 0 && response.TransferEncoding == nil && !response.Uncompressed {
-		return mediatype.KindOf(contentType) == mediatype.JSON && !gjson.ValidBytes(body)
+		return mediatype.KindOf(contentType) == mediatype.JSON && !jsonshape.Valid(body)
 	}
-	return mediatype.Essence(contentType) == "application/json" && len(body) > 0 && !gjson.ValidBytes(body)
+	return mediatype.Essence(contentType) == "application/json" && len(body) > 0 && !jsonshape.Valid(body)
 }
 
 func readBody(response *http.Response) ([]byte, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/modernloop/v2-mcp/pkg/apierror"
 	"github.com/modernloop/v2-mcp/pkg/broker"
+	"github.com/modernloop/v2-mcp/pkg/jsonshape"
 	"github.com/modernloop/v2-mcp/pkg/schema"
 	"github.com/modernloop/v2-mcp/pkg/upstream"
 )
@@ -32,7 +33,7 @@ func (e *exchange) judge(response *http.Response, body []byte) *broker.Failure {
 	s, status := e.service, response.StatusCode
 	delay, reset := waits(response.Header)
 	var parsed gjson.Result
-	if gjson.ValidBytes(body) {
+	if jsonshape.Valid(body) {
 		parsed = gjson.ParseBytes(body)
 	}
 	var failure *broker.Failure
