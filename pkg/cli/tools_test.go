@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	v2mcp "github.com/modernloop/v2-mcp"
-	"github.com/modernloop/v2-mcp/pkg/gateway"
 	"github.com/modernloop/v2-mcp/pkg/internal/testkit"
 )
 
@@ -62,8 +61,8 @@ func TestSizesAreThoseOfTheList(t *testing.T) {
 }
 
 func TestToolsetsPageIsCurrent(t *testing.T) {
-	if !gjson.GetBytes(v2mcp.Document(), gateway.BrokerMark).Bool() {
-		t.Skip("openapi.json is not marked as the broker's")
+	if !gjson.GetBytes(v2mcp.Document(), "info.x-shipped").Bool() {
+		t.Skip("openapi.json is not the document that the project ships")
 	}
 	page, err := os.ReadFile(testkit.Path(t, "docs/toolsets.md"))
 	if err != nil {
