@@ -122,7 +122,7 @@ func freePorts() (ports [2]string, err error) {
 		if err != nil {
 			return ports, fmt.Errorf("finding a free port: %w", err)
 		}
-		defer func() { _ = listener.Close() }() //nolint:gocritic // Held until both are chosen.
+		defer func() { _ = listener.Close() }() // Held until both are chosen.
 		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
 	}
 	return ports, nil

@@ -90,6 +90,7 @@ func (t *httpTransport) exchange(frame []byte, notification bool, out *bytes.Buf
 	if err != nil {
 		return err
 	}
+	defer response.Body.Close()
 	if _, err := out.ReadFrom(response.Body); err != nil {
 		return err
 	}
@@ -105,7 +106,7 @@ func (t *httpTransport) exchange(frame []byte, notification bool, out *bytes.Buf
 		return errors.New("a request was accepted but not answered")
 	case t.events == nil:
 		// The npm peer sends the stream's header only with its first event.
-		stream, err := http.ReadResponse(bufio.NewReader(t.stream), nil)
+		stream, err := http.ReadResponse(bufio.NewReader(t.stream), nil) //nolint:bodyclose // It is read until its connection closes.
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/auth"
 	"github.com/modernloop/v2-mcp/pkg/catalog"
 	"github.com/modernloop/v2-mcp/pkg/graphql"
+	"github.com/modernloop/v2-mcp/pkg/httpserver"
 	"github.com/modernloop/v2-mcp/pkg/settings"
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
 )
@@ -24,8 +25,6 @@ const (
 	Prefix = "/rest/v1/"
 	// DocumentPath is where the broker serves its own document.
 	DocumentPath = Prefix + "openapi.json"
-	// HealthPath answers 200 without a key.
-	HealthPath = "/healthz"
 	// MaxBody is the most bytes that a request's body may have. No message to the gateway holds more.
 	MaxBody = 4 << 20
 )
@@ -82,7 +81,7 @@ type handler struct {
 	routes routes
 }
 
-// New returns the handler for the document's operations, [DocumentPath] and [HealthPath].
+// New returns the handler for the document's operations, [DocumentPath] and [httpserver.HealthPath].
 func New(options Options) http.Handler {
 	if options.RequestID == nil {
 		options.RequestID = func(context.Context) string { return "" }
@@ -91,13 +90,12 @@ func New(options Options) http.Handler {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == HealthPath {
-		writeJSON(w, `{"status":"ok"}`)
+	if httpserver.ServeHealth(w, r) {
 		return
 	}
 	record := telemetry.NewRecord(h.RequestID(r.Context()))
 	defer h.Log.Write(record)
-	w = &statusWriter{ResponseWriter: w, record: record}
+	w = record.Watch(w)
 
 	call, allowed := h.routes.find(r)
 	if r.URL.Path == DocumentPath {
@@ -110,7 +108,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var failure *Failure
 	switch {
 	case r.URL.Path == DocumentPath && r.Method == http.MethodGet:
-		writeJSON(w, h.Catalog.Document().Root.Raw)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, h.Catalog.Document().Root.Raw+"\n") // A failure here means that the client has left.
 	case call != nil:
 		logged.Tool, logged.Write = call.Operation.Name, call.Operation.Write
 		if failure = h.screen(w, call); failure == nil {
@@ -160,21 +159,4 @@ func (h *handler) screen(w http.ResponseWriter, call *Call) *Failure {
 		}
 	}
 	return nil
-}
-
-func writeJSON(w http.ResponseWriter, text string) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusOK)
-	_, _ = io.WriteString(w, text+"\n") // A failure here means that the client has left.
-}
-
-// A statusWriter notes the status for the log.
-type statusWriter struct {
-	http.ResponseWriter
-	record *telemetry.Record
-}
-
-func (w *statusWriter) WriteHeader(status int) {
-	w.record.Status = status
-	w.ResponseWriter.WriteHeader(status)
 }

@@ -52,7 +52,7 @@ func TestKey(t *testing.T) {
 			t.Errorf("%s with no key configured: %d %s", target, got.Status, got.Body)
 		}
 	}
-	if got := client.Send("GET", broker.HealthPath, "", "Authorization", ""); got.Status != 200 {
+	if got := client.Send("GET", "/healthz", "", "Authorization", ""); got.Status != 200 {
 		t.Errorf("health: %d %s", got.Status, got.Body)
 	}
 	if got := client.Send("GET", broker.DocumentPath, ""); got.Get("info.title").Str != "Shop" {

@@ -31,6 +31,7 @@ type reply struct {
 
 // post sends one message. An MCP client library would hide the status and content type, which are what is checked.
 func (c *checker) post(ctx context.Context, query url.Values, method, params string) (reply, *failure) {
+	//nolint:bodyclose // exchange has read and closed it.
 	response, body, err := c.exchange(ctx, query, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params))
 	if err != nil {
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {

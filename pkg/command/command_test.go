@@ -20,7 +20,7 @@ func TestRun(t *testing.T) {
 		stderr string
 	}{
 		{"success", []string{}, nil, 0, ""},
-		{"a failure is told once, as text", []string{}, errors.New("no \x1b[2J\n"), 1, `demo: no \u001b[2J` + "\n"},
+		{"a failure is told once, as text", []string{}, errors.New("no \x1b[2J"), 1, `demo: no \u001b[2J` + "\n"},
 		{"a bad flag points to the help", []string{"--loud"}, nil, 1, "demo: unknown flag: --loud; see demo --help\n"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -42,8 +42,10 @@ func bundle(doc *Document, source *url.URL, read func(*url.URL) ([]byte, error))
 	}
 	if out := b.rewrite(nil, main); out != nil {
 		out = out[:len(out)-1] // Reopen the top-level object.
-		for i := 0; i < len(b.queue); i++ {
-			out = b.rewrite(fmt.Appendf(out, `,"%s":`, b.queue[i].member), b.queue[i])
+		for len(b.queue) > 0 {
+			file := b.queue[0]
+			b.queue = b.queue[1:]
+			out = b.rewrite(fmt.Appendf(out, `,"%s":`, file.member), file)
 		}
 		var err error
 		if doc, err = Parse(append(out, '}')); err != nil {

@@ -11,8 +11,8 @@ import (
 )
 
 // serveShop starts the built server with [testkit.Shop], in front of the API at url.
-func serveShop(t *testing.T, url string, args ...string) (*testkit.Client, *testkit.Process) {
-	return testkit.Serve(t, []string{upstream.BaseURLVariable + "=" + url}, append(args, "--spec", testkit.File(t, "shop.yaml", testkit.Shop))...)
+func serveShop(t *testing.T, url string) (*testkit.Client, *testkit.Process) {
+	return testkit.Serve(t, []string{upstream.BaseURLVariable + "=" + url}, "--spec", testkit.File(t, "shop.yaml", testkit.Shop))
 }
 
 func TestSignalLetsACallFinish(t *testing.T) {

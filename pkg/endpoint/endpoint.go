@@ -13,6 +13,7 @@ import (
 
 	"github.com/modernloop/v2-mcp/pkg/apierror"
 	"github.com/modernloop/v2-mcp/pkg/auth"
+	"github.com/modernloop/v2-mcp/pkg/httpserver"
 	"github.com/modernloop/v2-mcp/pkg/mcpserver"
 	"github.com/modernloop/v2-mcp/pkg/origin"
 	"github.com/modernloop/v2-mcp/pkg/telemetry"
@@ -21,8 +22,6 @@ import (
 const (
 	// Path is where MCP is served. /mcp is an alias.
 	Path = "/mcp/v1"
-	// HealthPath answers 200 without a key.
-	HealthPath = "/healthz"
 	// DefaultMaxCalls is the default of [Options.MaxCalls].
 	DefaultMaxCalls = 256
 
@@ -47,7 +46,7 @@ type handler struct {
 	calls *semaphore.Weighted
 }
 
-// New returns the handler for [Path], its alias and [HealthPath].
+// New returns the handler for [Path], its alias and [httpserver.HealthPath].
 func New(options Options) http.Handler {
 	options.MaxCalls = cmp.Or(max(options.MaxCalls, 0), DefaultMaxCalls)
 	if options.RequestID == nil {
@@ -57,14 +56,12 @@ func New(options Options) http.Handler {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == HealthPath {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"status":"ok"}`+"\n") // A failure here means that the client has left.
+	if httpserver.ServeHealth(w, r) {
 		return
 	}
 	record := telemetry.NewRecord(h.RequestID(r.Context()))
 	defer h.Server.Log().Write(record)
-	w = &statusWriter{ResponseWriter: w, record: record}
+	w = record.Watch(w)
 
 	switch {
 	case r.URL.Path != Path && r.URL.Path != "/mcp":
@@ -142,20 +139,4 @@ func refuse(w http.ResponseWriter, request []byte, refusal *jsonrpc.Error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusBadRequest)
 	_, _ = w.Write(mcpserver.ErrorMessage(request, refusal)) // A failure here means that the client has left.
-}
-
-// A statusWriter notes the status for the log.
-type statusWriter struct {
-	http.ResponseWriter
-	record *telemetry.Record
-}
-
-func (w *statusWriter) WriteHeader(status int) {
-	w.record.Status = status
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *statusWriter) Write(data []byte) (int, error) {
-	w.record.Status = cmp.Or(w.record.Status, http.StatusOK)
-	return w.ResponseWriter.Write(data)
 }

@@ -105,7 +105,7 @@ func TestRoutes(t *testing.T) {
 
 func TestHealthNeedsNoKey(t *testing.T) {
 	g := testkit.NewGateway(t, testkit.Config{})
-	answer := g.Send(http.MethodGet, endpoint.HealthPath, "", "Authorization", "")
+	answer := g.Send(http.MethodGet, "/healthz", "", "Authorization", "")
 	if answer.Status != http.StatusOK || answer.Get("status").Str != "ok" || g.Log.String() != "" {
 		t.Errorf("got %d %s, and logged %q", answer.Status, answer.Body, g.Log)
 	}

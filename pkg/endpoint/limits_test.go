@@ -90,7 +90,7 @@ func TestCallsAtOnce(t *testing.T) {
 	if busy.Header.Get("Retry-After") != "1" {
 		t.Errorf("the refusal has %v", busy.Header)
 	}
-	if health := g.Send(http.MethodGet, endpoint.HealthPath, ""); health.Status != http.StatusOK {
+	if health := g.Send(http.MethodGet, "/healthz", ""); health.Status != http.StatusOK {
 		t.Errorf("a busy server's health is %d", health.Status)
 	}
 	hold.Release()

@@ -11,7 +11,7 @@ import (
 
 func TestOf(t *testing.T) {
 	for text, depth := range map[string]int{
-		`7`: 0, `"[{"`: 0, ` [ 1 , true ] `: 1, `{"a":[{"b":null}],"c":[2]}`: 3, `["\"[[",1]`: 1, `["\\",[1]]`: 2, `["\\\"[",1]`: 1,
+		`7`: 0, `"[{"`: 0, "\t[ 1 , true ]\n": 1, `{"a":[{"b":null}],"c":[2]}`: 3, `["\"[[",1]`: 1, `["\\",[1]]`: 2, `["\\\"[",1]`: 1,
 	} {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, []byte(strings.TrimSpace(text)), "", "  "); err != nil {

@@ -45,7 +45,8 @@ func (r *lineReader) Read(p []byte) (int, error) {
 			continue
 		}
 		if refusal := r.admit(line); refusal == nil {
-			r.pending = append(line, '\n')
+			line = append(line, '\n')
+			r.pending = line
 		} else if _, err := r.refusals.Write(refusal); err != nil {
 			return 0, err
 		}

@@ -78,7 +78,8 @@ func (op operation) writes(all []operation) bool {
 // prefers a fixed segment to a parameter, obeys an override, and runs a mutation wherever it is.
 func isWrite(all []operation, r testkit.Request) bool {
 	everything, _ := url.QueryUnescape(fmt.Sprint(r.Target, r.Header, r.Body))
-	path, _, _ := strings.Cut(everything[:strings.Index(everything, "map[")], "?")
+	target, _, _ := strings.Cut(everything, "map[")
+	path, _, _ := strings.Cut(target, "?")
 	if strings.Contains(everything, "PURGE") || strings.HasSuffix(path, "graphql") && strings.Contains(everything, "mutation") {
 		return true
 	}

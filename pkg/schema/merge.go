@@ -14,7 +14,7 @@ func (s *Schema) inherit(own *shape, parts []*Schema) {
 	var shapes []*shape
 	for _, part := range parts {
 		part.read()
-		s.remarks.add(part.remarks)
+		s.addRemarks(part.remarks)
 		s.err = cmp.Or(s.err, part.err)
 		if part.constrains() && !slices.Contains(shapes, part.shape) {
 			shapes = append(shapes, part.shape)
@@ -41,7 +41,7 @@ func (s *Schema) inherit(own *shape, parts []*Schema) {
 	s.shape = own
 }
 
-func (r *remarks) add(other remarks) {
+func (r *remarks) addRemarks(other remarks) {
 	r.description = cmp.Or(r.description, other.description)
 	r.format = cmp.Or(r.format, other.format)
 	r.fallback = cmp.Or(r.fallback, other.fallback)

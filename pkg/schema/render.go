@@ -43,7 +43,7 @@ func (r *renderer) input(arguments []Argument) bool {
 	r.field("additionalProperties", "false")
 	if len(r.defs) > 0 {
 		r.field("$defs", "{")
-		for i := 0; i < len(r.defs); i++ {
+		for i := 0; i < len(r.defs); i++ { //nolint:intrange // Writing one definition may add others.
 			r.key(r.names[i])
 			r.out = append(r.out, '{')
 			r.shape(r.defs[i], nil, true)

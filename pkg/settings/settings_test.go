@@ -38,7 +38,7 @@ func TestKey(t *testing.T) {
 }
 
 func TestSwitches(t *testing.T) {
-	for text, want := range map[string]bool{"": false, "false": false, "0": false, "true": true, " TRUE\n": true, "1": true} {
+	for text, want := range map[string]bool{"": false, "false": false, "0": false, "true": true, "\tTRUE\n": true, "1": true} {
 		common, err := environment(map[string]string{settings.ReadOnlyVariable: text}).Common()
 		if err != nil || common.ReadOnly != want || common.AllowHTTP {
 			t.Errorf("%q: got %+v, %v", text, common, err)
