@@ -57,8 +57,12 @@ func startWorker() (*worker, error) {
 
 func (w *worker) do(ctx context.Context, j job) (a answer, err error) {
 	spare := context.AfterFunc(ctx, w.kill)
+	stopGuard := w.guard(ceiling * j.allowance())
 	if err = w.jobs.Encode(j); err == nil {
 		err = w.answers.Decode(&a)
+	}
+	if killed := stopGuard(); killed {
+		a, err = j.outOfMemory(), nil
 	}
 	if spare() && err == nil && !a.Last {
 		select {

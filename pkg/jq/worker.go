@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"runtime/metrics"
+	"syscall"
 	"time"
 )
 
@@ -25,6 +27,13 @@ type job struct {
 	MaxOutput int
 }
 
+// allowance is how many bytes the filter may hold.
+func (j job) allowance() int { return max(MinMemory, MemoryPerInputByte*len(j.Input)) }
+
+func (j job) outOfMemory() answer {
+	return answer{Last: true, Failure: fmt.Sprintf("it needs more than the memory limit of %d MB; build smaller values", j.allowance()>>20)}
+}
+
 type answer struct {
 	Output   []byte
 	Failure  string
@@ -41,6 +50,8 @@ func init() {
 
 // work answers jobs until its input closes.
 func work() {
+	// Ctrl-C and a service manager signal the whole group, and the server then finishes its calls.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	debug.SetGCPercent(400)
 	jobs, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
 	for {
@@ -63,10 +74,10 @@ func watch(j job) answer {
 	if err != nil {
 		return answer{Failure: "the reply is not one JSON value: " + err.Error()}
 	}
-	allowance := max(MinMemory, MemoryPerInputByte*len(j.Input))
+	allowance := int64(j.allowance())
 	// The collector keeps garbage within the allowance. It runs beside the filter, so it needs some slack.
-	soft := memory() + int64(allowance)
-	hard := soft + int64(allowance)/2
+	soft := memory() + allowance
+	hard := soft + allowance/2
 	debug.SetMemoryLimit(soft)
 
 	done := make(chan answer, 1)
@@ -81,7 +92,7 @@ func watch(j job) answer {
 			return answer{Last: true, Failure: fmt.Sprintf("it needs more than the time limit of %v; do less work in it", MaxTime)}
 		case <-ticker.C:
 			if memory() > hard {
-				return answer{Last: true, Failure: fmt.Sprintf("it needs more than the memory limit of %d MB; build smaller values", allowance>>20)}
+				return j.outOfMemory()
 			}
 		}
 	}
