@@ -91,6 +91,7 @@ func (p *program) hide(text string) string {
 }
 
 func (p *program) startLog(cmd *cobra.Command) {
+	command.OutlastReaders()
 	p.options.Log = telemetry.New(command.Terminal(cmd.ErrOrStderr()), "")
 }
 

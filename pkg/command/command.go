@@ -22,6 +22,10 @@ func Main(root *cobra.Command) {
 	}
 }
 
+// OutlastReaders is for servers. Without it, Go ends the process at a write to a stdout or stderr
+// whose reader has gone, as Ctrl-C makes tee go, and with it the calls under way.
+func OutlastReaders() { signal.Ignore(syscall.SIGPIPE) }
+
 // Run runs root and returns the exit status. A failure is told once, on root's error stream.
 func Run(ctx context.Context, root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -17,13 +16,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/command"
 )
 
-// Under this name, the test program prints its stdin and whether it was polled.
-const readerName = "stdin-reader"
-
-func TestMain(m *testing.M) {
-	if os.Args[0] != readerName {
-		os.Exit(m.Run())
-	}
+func printStdin() {
 	in, restore, polled := command.Polled(os.Stdin)
 	text, err := io.ReadAll(in)
 	restore()
@@ -67,9 +60,8 @@ func TestPolled(t *testing.T) {
 			in := os.NewFile(uintptr(ends[0]), "stdin")
 			defer func() { must(t, in.Close()) }()
 
-			program, err := os.Executable()
-			must(t, err)
-			reader := &exec.Cmd{Path: program, Args: []string{readerName}, Stdin: in}
+			reader := child(t, "printStdin")
+			reader.Stdin = in
 			if tt.alsoStderr {
 				reader.Stderr = in
 			}
@@ -89,12 +81,5 @@ func TestPolledLeavesOtherReadersAlone(t *testing.T) {
 	defer restore()
 	if in != given || polled {
 		t.Errorf("got %T, %v; want the reader itself", in, polled)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/broker/live"
 	"github.com/modernloop/v2-mcp/pkg/broker/sandbox"
 	"github.com/modernloop/v2-mcp/pkg/catalog"
+	"github.com/modernloop/v2-mcp/pkg/command"
 	"github.com/modernloop/v2-mcp/pkg/document"
 	"github.com/modernloop/v2-mcp/pkg/httpserver"
 	"github.com/modernloop/v2-mcp/pkg/settings"
@@ -47,6 +48,7 @@ func New(env settings.Environment, version string) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		command.OutlastReaders()
 		log := telemetry.New(cmd.ErrOrStderr(), "")
 		options := broker.Options{Catalog: catalog.New(doc), Key: common.Key, ReadOnly: common.ReadOnly, Log: log}
 		if *sandboxed {
