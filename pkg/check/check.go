@@ -185,18 +185,26 @@ func (c *checker) callRead(ctx context.Context) (string, *failure) {
 	if c.Tool != "" {
 		failed.detail = c.Tool + " is not among the reads of this connection"
 	}
-	candidates := c.candidates()
-	for i, candidate := range candidates[:min(len(candidates), maxTries)] {
-		params, _ := json.Marshal(candidate) // The arguments are valid JSON.
+	candidates, telling := c.candidates(), false
+	for tries := 0; tries < maxTries && len(candidates) > 0; tries++ {
+		read := candidates[0]
+		candidates = candidates[1:]
+		params, _ := json.Marshal(read) // The arguments are valid JSON.
 		reply, refused := c.post(ctx, c.query(false), "tools/call", string(params))
 		if refused != nil {
 			return "", refused
 		}
 		if !reply.result.Get("isError").Bool() {
-			return candidate.Name + " answered", nil
+			return read.Name + " answered", nil
 		}
-		if text := reply.result.Get("content.0.text").Str; i == 0 {
-			failed = &failure{candidate.Name + " failed: " + cmp.Or(fault(gjson.Parse(text)), text), callRemedy(text)}
+		text := reply.result.Get("content.0.text").Str
+		// A broker may be set up for only some of its services, and it is those that matter.
+		unused := notConfigured(text)
+		if unused {
+			candidates = slices.DeleteFunc(candidates, func(other candidate) bool { return slices.Equal(other.toolsets, read.toolsets) })
+		}
+		if tries == 0 || !telling && !unused {
+			failed, telling = &failure{read.Name + " failed: " + cmp.Or(fault(gjson.Parse(text)), text), callRemedy(text)}, !unused
 		}
 	}
 	return "", failed
@@ -206,6 +214,7 @@ type candidate struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	guesses   int
+	toolsets  []string
 }
 
 // candidates returns the reads that could be called, those that depend least on examples first.
@@ -217,6 +226,7 @@ func (c *checker) candidates() (found []candidate) {
 			if op.Write { // The deployment under check may have it wrong.
 				continue
 			}
+			read.toolsets = op.Toolsets
 			if example, ok := op.Example(); ok {
 				read.Arguments, callable = example, true
 			}
@@ -232,13 +242,17 @@ func (c *checker) candidates() (found []candidate) {
 	return found
 }
 
+func notConfigured(text string) bool {
+	return strings.HasSuffix(gjson.Get(text, "error.code").Str, "NOT_CONFIGURED")
+}
+
 func callRemedy(text string) string {
 	switch code := gjson.Get(text, "error.code").Str; {
 	case code == apierror.UpstreamUnreachable:
 		return "Start the API, or correct the deployment's " + upstream.BaseURLVariable + "."
 	case code == apierror.Unauthorized || gjson.Get(text, "error.status").Int() == http.StatusUnauthorized:
 		return "The API refuses the gateway's credential. Give both the same key, or set V2_API_TOKEN on the gateway."
-	case code == apierror.ServerMisconfigured || strings.HasSuffix(code, "NOT_CONFIGURED"):
+	case code == apierror.ServerMisconfigured || notConfigured(text):
 		return "The gateway or the API lacks a setting. Its operator must do as the message says."
 	case code == apierror.RequestTimeout:
 		return "The API is slow or stuck. Check it directly, then try again."

@@ -16,8 +16,8 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/upstream"
 )
 
-// run checks the server at address against the shop's document. It returns the first letter of
-// each step's status, and all that the steps say.
+// run checks the server at address against the shop's document, unless target has another. It returns
+// the first letter of each step's status, and all that the steps say.
 func run(t *testing.T, address, options string, target check.Target) (statuses, said string) {
 	t.Helper()
 	var err error
@@ -27,8 +27,10 @@ func run(t *testing.T, address, options string, target check.Target) (statuses, 
 	if target.Options, err = url.ParseQuery(options); err != nil {
 		t.Fatal(err)
 	}
-	if target.Catalog, err = catalog.Parse([]byte(testkit.Shop)); err != nil {
-		t.Fatal(err)
+	if target.Catalog == nil {
+		if target.Catalog, err = catalog.Parse([]byte(testkit.Shop)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	target.Key = cmp.Or(target.Key, testkit.Key)
 	for _, step := range check.Run(t.Context(), target) {
@@ -116,6 +118,28 @@ func TestFailuresOfTheAPI(t *testing.T) {
 	down := testkit.NewGateway(t, testkit.Config{Upstream: upstream.Options{BaseURL: "http://" + testkit.FreeAddress(t)}})
 	if statuses, said := run(t, down.URL, "", check.Target{}); statuses != "oooof" || !strings.Contains(said, "Start the API") {
 		t.Errorf("an API that is down: got %s and\n%s", statuses, said)
+	}
+}
+
+func TestServicesThatAreNotSetUpArePassedOver(t *testing.T) {
+	const document = `{openapi: 3.1.0, paths: {/a/1: {get: {}}, /a/2: {get: {}}, /a/3: {get: {}}, /b: {get: {}, post: {}}}}`
+	g := testkit.NewGateway(t, testkit.Config{Document: document})
+	target := check.Target{}
+	var err error
+	if target.Catalog, err = catalog.Parse([]byte(document)); err != nil {
+		t.Fatal(err)
+	}
+	for status, want := range map[int]string{200: "get_b answered", 404: "get_b failed"} {
+		g.API.Handle(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/b" {
+				w.WriteHeader(status)
+			} else {
+				http.Error(w, `{"error":{"code":"SERVICE_NOT_CONFIGURED"}}`, http.StatusServiceUnavailable)
+			}
+		})
+		if _, said := run(t, g.URL, "", target); !strings.Contains(said, want) {
+			t.Errorf("want %q in\n%s", want, said)
+		}
 	}
 }
 
