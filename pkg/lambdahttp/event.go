@@ -28,7 +28,7 @@ type event struct {
 		RequestTimeEpoch int64 `json:"requestTimeEpoch"`
 	} `json:"requestContext"`
 
-	// Version 2.0. Its queryStringParameters joins repeats with commas, and so is not read.
+	// Version 2.0. Its queryStringParameters joins repeats with commas, and so comes second.
 	RawPath        string   `json:"rawPath"`
 	RawQueryString string   `json:"rawQueryString"`
 	Cookies        []string `json:"cookies"`
@@ -94,7 +94,7 @@ func (e *event) target() *url.URL {
 	if decoded, err := url.PathUnescape(path); err == nil {
 		target.Path, target.RawPath = decoded, path
 	}
-	if e.HTTPMethod != "" {
+	if target.RawQuery == "" { // An event written by hand may lack it in version 2.0 too.
 		query := url.Values{}
 		for name, value := range e.Query {
 			query.Set(name, value)

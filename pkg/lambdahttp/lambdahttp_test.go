@@ -49,6 +49,7 @@ func TestRequest(t *testing.T) {
 		{"a decoded question mark is no query", `{"rawPath":"/mcp?write=true",` + get + `}`, `GET /mcp%3Fwrite=true [] ""`},
 		{"a decoded hash keeps the query", `{"rawPath":"/a#","rawQueryString":"b=%zz",` + get + `}`, `GET /a%23?b=%zz [] ""`},
 		{"joined repeats are not read", `{"rawPath":"/a","rawQueryString":"b=1&b=2","queryStringParameters":{"b":"1,2"},` + get + `}`, `GET /a?b=1&b=2 [] ""`},
+		{"no raw query", `{"rawPath":"/a","queryStringParameters":{"b":"1,2"},` + get + `}`, `GET /a?b=1%2C2 [] ""`},
 		{"single values alone", `{"httpMethod":"GET","path":"/a","queryStringParameters":{"b":"1&write"}}`, `GET /a?b=1%26write [] ""`},
 		{"options without values", `{"httpMethod":"GET","path":"/a","queryStringParameters":{"b":null},"multiValueQueryStringParameters":{"c":null}}`, `GET /a?b=&c= [] ""`},
 		{"nulls", `{"httpMethod":"GET","path":"/a","headers":null,"body":null,"queryStringParameters":null}`, `GET /a [] ""`},
