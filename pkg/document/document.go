@@ -31,6 +31,7 @@ type Document struct {
 
 	mu     sync.Mutex
 	tables map[string]map[string]Node // by JSON pointer: the members of the value there
+	names  map[string]string          // by URI or anchor: a reference to what has that name
 }
 
 // Parse reads a document in JSON or YAML. It keeps data, which must not change afterwards.

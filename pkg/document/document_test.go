@@ -36,8 +36,10 @@ func TestSavedForms(t *testing.T) {
 
 func TestYAML(t *testing.T) {
 	for yaml, want := range map[string]string{
-		"[2024-01-02, 2024-01-02T03:04:05Z, 12:30, no, on, y]":          `["2024-01-02","2024-01-02T03:04:05Z","12:30","no","on","y"]`,
-		"[1.10, 12345678901234567890123, 1e3, +1, -.5, 0x1F, 0o17]":     `[1.10,12345678901234567890123,1e3,1,-0.5,31,15]`,
+		"[2024-01-02, 2024-01-02T03:04:05Z, 12:30, no, on, y]":      `["2024-01-02","2024-01-02T03:04:05Z","12:30","no","on","y"]`,
+		"[1.10, 12345678901234567890123, 1e3, +1, -.5, 0x1F, 0o17]": `[1.10,12345678901234567890123,1e3,1,-0.5,31,15]`,
+		`"\uD83D\ude00"`:                                                `"😀"`,
+		"|\n  b\u2028c\u0085d\fe":                                       `"b c d e"`,
 		"[007, 1_000, .inf, '1', !!str 2, True, ~, null]":               `["007","1_000",".inf","1","2",true,null,null]`,
 		"{b: &b {x: 1, y: 1}, c: {<<: *b, y: 2}, d: {<<: [*b]}, e: *b}": `{"b":{"x":1,"y":1},"c":{"y":2,"x":1},"d":{"x":1,"y":1},"e":{"x":1,"y":1}}`,
 	} {
@@ -79,6 +81,22 @@ func TestRefusals(t *testing.T) {
 	} {
 		if _, err := document.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestNamedReferences(t *testing.T) {
+	doc, err := document.Parse([]byte(`{openapi: 3.2.0, $self: 'https://a.invalid/api', own: 1,
+		components: {schemas: {A: {$id: 'urn:a', $defs: {b: 2}}, C: {$anchor: c}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ref, want := range map[string]string{
+		"https://a.invalid/api#/own": "1", "urn:a#/$defs/b": "2", "#c": `{"$anchor":"c"}`, "https://a.invalid/api#c": `{"$anchor":"c"}`,
+		"https://a.invalid/other#/own": "", "#gone": "",
+	} {
+		if node, err := doc.Resolve(ref); node.Raw != want || (err == nil) != (want != "") {
+			t.Errorf("%s: %s, %v; want %s", ref, node.Raw, err, want)
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (d *Document) Follow(node Node) (Node, error) {
 func (d *Document) resolve(ref string, hops int) (Node, error) {
 	pointer, local := strings.CutPrefix(ref, "#")
 	if !local || pointer != "" && pointer[0] != '/' {
-		return d.named(ref)
+		return d.named(ref, hops)
 	}
 	node, end := d.Root, 0
 	for segment := range strings.SplitSeq(pointer, "/") {
@@ -97,18 +97,25 @@ func (d *Document) table(pointer string, node Node) map[string]Node {
 	return table
 }
 
-// named resolves a reference that is no pointer into this text: the $id or $anchor of a component.
-func (d *Document) named(ref string) (Node, error) {
-	const key = "names" // no pointer, since it does not start with a slash
-	if _, ok := d.tables[key]; !ok {
-		names := d.table(key, Node{})
+// named resolves a reference that does not start as a pointer into this text, but with the
+// document's $self or the $id or $anchor of a component.
+func (d *Document) named(ref string, hops int) (Node, error) {
+	if d.names == nil {
+		d.names = map[string]string{d.Root.Get("$self").Text(): "#"}
 		for schema := range d.Root.Get("components").Get("schemas").Members {
-			names[schema.Get("$id").Text()] = schema
-			names["#"+schema.Get("$anchor").Text()] = schema
+			pointer := "#/components/schemas/" + schema.Key
+			d.names[schema.Get("$id").Text()], d.names["#"+schema.Get("$anchor").Text()] = pointer, pointer
 		}
+		delete(d.names, "")
 	}
-	if node, ok := d.tables[key][ref]; ok {
-		return node, nil
+	if pointer, ok := d.names[ref]; ok {
+		return d.resolve(pointer, hops)
+	}
+	if name, rest, _ := strings.Cut(ref, "#"); d.names[name] != "" {
+		if rest != "" && rest[0] != '/' { // an anchor
+			return d.named("#"+rest, hops)
+		}
+		return d.resolve(d.names[name]+rest, hops)
 	}
 	if err := d.unloaded[ref]; err != nil {
 		return Node{}, err

@@ -27,7 +27,7 @@ func yamlToJSON(data []byte) ([]byte, error) {
 		data = slices.Concat(data[:directive[2]], []byte("#"), data[directive[2]:])
 	}
 	var root yaml.Node
-	if err := yaml.Unmarshal(data, &root); err != nil {
+	if err := yaml.Unmarshal(data, &root); err != nil && yaml.Unmarshal(mended(data), &root) != nil {
 		return nil, fmt.Errorf("%w%s", err, likelyCause(data))
 	}
 	if len(root.Content) == 0 {
@@ -37,6 +37,16 @@ func yamlToJSON(data []byte) ([]byte, error) {
 	w := yamlWriter{out: make([]byte, 0, len(data)), limit: min(2*MaxSize, 1<<20+100*len(data))}
 	err := w.value(root.Content[0], 0)
 	return w.out, err
+}
+
+// mended rewrites what descriptions hold and the parser refuses: the separators that ended a line
+// before YAML 1.2, a stray page break, and a character escaped in two halves, as in JSON.
+func mended(data []byte) []byte {
+	data = regexp.MustCompile(`[\v\f\x{85}\x{2028}\x{2029}]`).ReplaceAll(data, []byte(" "))
+	return regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u[dD]\w{3}`).ReplaceAllFunc(data, func(halves []byte) []byte {
+		character, _ := jsontext.AppendUnquote(nil, `"`+string(halves)+`"`) // It replaces what is not Unicode.
+		return character
+	})
 }
 
 // likelyCause names what copying and typing leave in a file, which the parser's words do not.
