@@ -21,8 +21,10 @@ type Body struct {
 	Argument
 	MediaType string
 	Kind      mediatype.Kind
-	// Fields holds the encodings of those form fields that have one.
+	// Fields holds the encodings of the form fields that the document names.
 	Fields map[string]Encoding
+	// Others is the encoding of the remaining parts of a multipart body.
+	Others Encoding
 }
 
 // content is the media type chosen from those on offer.
@@ -72,6 +74,9 @@ func (c *Catalog) content(offers document.Node) (*content, error) {
 		return nil, err
 	}
 	chosen := &content{mediaType: offer.Key, schema: c.schemas.Convert(m.Schema.Value), fields: map[string]Encoding{}}
+	if _, ok := mediatype.Sequence(offer.Key); ok && m.ItemSchema.Value != nil {
+		chosen.schema = schema.ListOrText(c.schemas.Convert(m.ItemSchema.Value))
+	}
 	for name, field := range m.Encoding.Value.FromOldest() {
 		chosen.fields[name.Value] = fieldEncoding(field.Value)
 	}
@@ -94,7 +99,10 @@ func (c *Catalog) newBody(chosen *content, required bool) (*Body, *schema.Schema
 	b := &Body{MediaType: concrete(chosen.mediaType, s), Fields: chosen.fields}
 	b.Name, b.Required, b.Kind = BodyArgument, required, mediatype.KindOf(b.MediaType)
 	isText := s.Types()&^schema.Null == schema.String
+	_, isSequence := mediatype.Sequence(b.MediaType)
 	switch {
+	case b.Kind == mediatype.Multipart && s.HoldsFiles(): // A part needs a name, and such APIs take this one.
+		s = schema.ObjectOf([]schema.Property{{Name: "file", Schema: s}}, nil)
 	case s.IsFile():
 		b.Kind = mediatype.Bytes
 	case b.Kind == mediatype.Bytes && s.IsBase64(), b.Kind == mediatype.Form && isText:
@@ -108,7 +116,11 @@ func (c *Catalog) newBody(chosen *content, required bool) (*Body, *schema.Schema
 		}
 		s = c.markFiles(b, s)
 	case mediatype.Text:
-		if !isText {
+		switch {
+		case isText, isSequence && s.Types() == schema.Array|schema.String:
+		case isSequence: // Before itemSchema, documents described either the list or one line.
+			s = schema.ListOrText(itemOf(s)).Described(s.Description(), false)
+		default:
 			s = schema.Text().Described(s.Description(), false)
 		}
 	case mediatype.Bytes:
@@ -141,29 +153,34 @@ func concrete(mediaType string, s *schema.Schema) string {
 	}
 }
 
+// itemOf returns the schema of an array's items, or else s itself.
+func itemOf(s *schema.Schema) *schema.Schema {
+	if s.Types()&schema.Array != 0 {
+		return s.Items()
+	}
+	return s
+}
+
 // markFiles notes which fields are files. Besides those whose schema says so, OpenAPI 3.1 has
 // the untyped part, and every version the string part with a binary content type.
 func (c *Catalog) markFiles(b *Body, s *schema.Schema) *schema.Schema {
-	item := func(p schema.Property) *schema.Schema {
-		if p.Schema.Types()&schema.Array != 0 {
-			return cmp.Or(p.Schema.Items(), schema.Text())
-		}
-		return p.Schema
-	}
 	if b.Kind == mediatype.Multipart {
 		untypedIsFile := !c.doc.Swagger && !strings.HasPrefix(c.doc.Root.Get("openapi").Text(), "3.0")
 		s = s.WithFiles(func(p schema.Property) bool {
-			value, stated := item(p), b.Fields[p.Name].MediaType
+			value, stated := cmp.Or(itemOf(p.Schema), schema.Text()), b.Fields[p.Name].MediaType
 			if stated == "" {
 				return untypedIsFile && value.Types() == 0 && value.Err() == nil && len(value.Properties()) == 0
 			}
 			return mediatype.KindOf(stated) == mediatype.Bytes && value.Types()&^schema.Null <= schema.String && !value.IsBase64()
 		})
 	}
+	b.Others.File = s.Extra() != nil && s.Extra().HoldsFiles()
 	for _, p := range s.Properties() {
-		if item(p).IsFile() {
-			b.Fields[p.Name] = Encoding{File: true, MediaType: b.Fields[p.Name].MediaType}
+		e := b.Fields[p.Name]
+		if p.Schema.HoldsFiles() {
+			e = Encoding{File: true, MediaType: e.MediaType}
 		}
+		b.Fields[p.Name] = e
 	}
 	return s
 }

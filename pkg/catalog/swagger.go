@@ -52,7 +52,7 @@ func (op *Operation) swaggerBody(declarations []*declared) (chosen *content, req
 		case inForm:
 			properties = append(properties, schema.Property{Name: d.WireName, Schema: d.schema})
 			encodings[d.WireName] = d.Encoding
-			hasFile = hasFile || d.schema.IsFile() || d.schema.Items() != nil && d.schema.Items().IsFile()
+			hasFile = hasFile || d.schema.HoldsFiles()
 			if d.Required {
 				needed = append(needed, d.WireName)
 			}

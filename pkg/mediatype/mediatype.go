@@ -43,3 +43,12 @@ func KindOf(mediaType string) Kind {
 	}
 	return Bytes
 }
+
+// Sequence reports whether a media type is a series of JSON values, each on its own line after the prefix.
+func Sequence(mediaType string) (prefix string, ok bool) {
+	essence := Essence(mediaType)
+	if strings.HasSuffix(essence, "json-seq") {
+		return "\x1e", true // RFC 7464
+	}
+	return "", strings.HasSuffix(essence, "ndjson") || strings.HasSuffix(essence, "jsonl") || strings.HasSuffix(essence, "jsonlines")
+}

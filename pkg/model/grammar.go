@@ -30,7 +30,7 @@ func parameterField(name string, value gjson.Result) (string, *yaml.Node) {
 
 func mediaTypeField(name string, value gjson.Result) (string, *yaml.Node) {
 	switch name {
-	case "schema":
+	case "schema", "itemSchema":
 		return name, schema(value)
 	case "encoding":
 		return name, mapOf(value, func(encoding gjson.Result) *yaml.Node { return object(encoding, encodingField) })
@@ -101,6 +101,11 @@ func schemaField(name string, value gjson.Result) (string, *yaml.Node) {
 		return name, mapOf(value, schema)
 	case "allOf", "anyOf", "oneOf", "prefixItems":
 		return name, listOf(value, schema)
+	case "discriminator":
+		if value.Type == gjson.String { // Swagger 2.0 gives only the property's name.
+			value = gjson.Parse(`{"propertyName":` + value.Raw + "}")
+		}
+		return name, object(value, discriminatorField)
 	case "items":
 		if value.IsArray() { // a tuple, as drafts before 2020-12 wrote it
 			return "prefixItems", listOf(value, schema)
@@ -111,6 +116,16 @@ func schemaField(name string, value gjson.Result) (string, *yaml.Node) {
 			return name, flag(value)
 		}
 		return name, schema(value)
+	}
+	return name, nil
+}
+
+func discriminatorField(name string, value gjson.Result) (string, *yaml.Node) {
+	switch name {
+	case "propertyName":
+		return name, text(value)
+	case "mapping":
+		return name, mapOf(value, text)
 	}
 	return name, nil
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/pb33f/libopenapi/datamodel/low/base"
 
 	"github.com/modernloop/v2-mcp/pkg/document"
+	"github.com/modernloop/v2-mcp/pkg/mediatype"
 	"github.com/modernloop/v2-mcp/pkg/model"
 )
 
@@ -97,7 +99,7 @@ func remarksOf(m *base.Schema) remarks {
 	r.base64 = r.format == "byte" || r.format == "base64" || strings.EqualFold(m.ContentEncoding.Value, "base64")
 	content := m.ContentMediaType.Value
 	r.file = r.format == "binary" || m.Type.Value.A == "file" ||
-		content != "" && m.ContentEncoding.Value == "" && !strings.HasPrefix(content, "text/") && !strings.HasSuffix(content, "json")
+		content != "" && m.ContentEncoding.Value == "" && (mediatype.KindOf(content) == mediatype.Bytes || strings.HasPrefix(content, "image/"))
 	return r
 }
 
@@ -106,6 +108,9 @@ func (c *Converter) readShape(sh *shape, m *base.Schema) (parts []*Schema) {
 	sh.declared = typeNamed(m.Type.Value.A)
 	for _, name := range m.Type.Value.B {
 		sh.declared |= typeNamed(name.Value)
+	}
+	if m.Format.Value == "int-or-string" { // Kubernetes gives such a value the type string.
+		sh.declared |= Integer | String
 	}
 	sh.nullable = m.Nullable.Value
 	for _, value := range m.Enum.Value {
@@ -127,7 +132,7 @@ func (c *Converter) readShape(sh *shape, m *base.Schema) (parts []*Schema) {
 	} else if extra != nil {
 		sh.closed = !extra.B
 	}
-	sh.patterned = m.PatternProperties.Value != nil
+	sh.extended = m.PatternProperties.Value != nil || sh.closed && m.Discriminator.Value != nil
 	if items := m.Items.Value; items != nil {
 		sh.items = c.Convert(items.A)
 	}
@@ -140,10 +145,35 @@ func (c *Converter) readShape(sh *shape, m *base.Schema) (parts []*Schema) {
 			sh.nullable = true
 			parts = append(parts, c.Convert(other))
 		} else if len(branches) > 0 {
-			sh.choices = append(sh.choices, c.list(branches))
+			list := c.list(branches)
+			for i, branch := range branches {
+				list[i].selector = selector(m.Discriminator.Value, branch.Value)
+			}
+			sh.choices = append(sh.choices, list)
 		}
 	}
 	return parts
+}
+
+// selector says which value of a discriminator picks an alternative. The value is often nowhere
+// but in the mapping or the component's name, and clients see neither.
+func selector(d *base.Discriminator, branch *base.SchemaProxy) string {
+	if d == nil || d.PropertyName.Value == "" {
+		return ""
+	}
+	// Bundling renames what is in other files, so only a component's name can be trusted.
+	ref, _ := model.Reference(branch)
+	_, name, named := strings.Cut(ref, "/components/schemas/")
+	if !named {
+		return ""
+	}
+	for value, target := range d.Mapping.Value.FromOldest() {
+		if path.Base(target.Value) == name {
+			name = value.Value
+			break
+		}
+	}
+	return fmt.Sprintf("Chosen by %s: %q", d.PropertyName.Value, name)
 }
 
 // besideNull returns X from the alternatives "X or null", which is how 3.1 marks a reference nullable.

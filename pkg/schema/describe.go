@@ -51,6 +51,9 @@ func (s *Schema) describe(d detail, withEnum bool) string {
 }
 
 func (s *Schema) facts(d detail, withEnum bool) (facts []string) {
+	if s.selector != "" {
+		facts = append(facts, s.selector)
+	}
 	if s.deprecated {
 		facts = append(facts, "Deprecated")
 	}

@@ -34,7 +34,7 @@ func (s *Schema) inherit(own *shape, parts []*Schema) {
 		own.addProperties(properties)
 	}
 	// What is left out or unknown may declare further properties.
-	if own.patterned || len(own.choices) > 0 || s.err != nil {
+	if own.extended || len(own.choices) > 0 || s.err != nil {
 		own.closed, own.extra = false, nil
 	}
 	own.finish(s.remarks)
@@ -52,7 +52,7 @@ func (r *remarks) addRemarks(other remarks) {
 }
 
 func (sh *shape) constrains() bool {
-	return sh.declared|sh.types != 0 || sh.nullable || sh.closed || sh.patterned || sh.hasChildren() ||
+	return sh.declared|sh.types != 0 || sh.nullable || sh.closed || sh.extended || sh.hasChildren() ||
 		len(sh.listed)+len(sh.required) > 0 || sh.limits != nil || sh.pattern != ""
 }
 
@@ -73,7 +73,7 @@ func (sh *shape) intersect(other *shape) {
 	sh.required = append(sh.required, other.required...)
 	sh.extra = both(sh.extra, other.extra)
 	sh.closed = sh.closed || other.closed
-	sh.patterned = sh.patterned || other.patterned
+	sh.extended = sh.extended || other.extended
 	sh.items = both(sh.items, other.items)
 	if len(sh.tuple) == 0 {
 		sh.tuple = other.tuple
@@ -103,11 +103,39 @@ func (sh *shape) addProperties(more []Property) {
 	}
 }
 
+// both returns the intersection of two schemas. It makes no new one where an old one serves, or
+// a subtype that narrows a property to its own type would unfold without end.
 func both(a, b *Schema) *Schema {
-	if a == nil || b == nil || a == b {
+	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	return &Schema{parts: []*Schema{a, b}}
+	if known := a.intersections[b]; known != nil {
+		return known
+	}
+	all := slices.Clip(a.factors())
+	for _, factor := range b.factors() {
+		if !slices.Contains(all, factor) {
+			all = append(all, factor)
+		}
+	}
+	switch len(all) {
+	case len(a.factors()):
+		return a
+	case len(b.factors()):
+		return b
+	}
+	if a.intersections == nil {
+		a.intersections = map[*Schema]*Schema{}
+	}
+	a.intersections[b] = &Schema{parts: []*Schema{a, b}, intersected: all}
+	return a.intersections[b]
+}
+
+func (s *Schema) factors() []*Schema {
+	if s.intersected == nil {
+		return []*Schema{s}
+	}
+	return s.intersected
 }
 
 // finish works out the types and the enum that clients are shown.
@@ -125,7 +153,11 @@ func (sh *shape) finish(r remarks) {
 	}
 	for _, raw := range sh.listed {
 		// A value of the wrong type could never pass, and is usually one that YAML read unquoted.
-		if value, ok := sh.types.Coerce(gjson.Parse(raw)); ok {
+		value, ok := sh.types.Coerce(gjson.Parse(raw))
+		if !ok && strings.HasPrefix(raw, `"0`) { // We keep YAML's 07 as text, but here it is a number.
+			value, ok = sh.types.Coerce(gjson.Parse(`"` + cmp.Or(strings.TrimLeft(value.Str, "0"), "0") + `"`))
+		}
+		if ok {
 			sh.enum = append(sh.enum, value.Raw)
 		}
 	}

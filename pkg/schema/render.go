@@ -125,7 +125,7 @@ func (r *renderer) shape(sh *shape, outer []*shape, defining bool) {
 		r.quote(sh.pattern)
 	}
 	r.object(sh, excused)
-	if types&Array != 0 {
+	if types&Array != 0 || sh.types&Array != 0 && sh.items != nil {
 		if len(sh.tuple) > 0 {
 			r.list("prefixItems", sh.tuple, nil, false)
 		}

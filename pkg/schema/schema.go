@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pb33f/libopenapi/datamodel/low/base"
+	"github.com/tidwall/gjson"
 )
 
 // A Schema is one use of a shape, with what the document says about it there.
@@ -23,6 +24,10 @@ type Schema struct {
 	remarks
 	err  error  // a reference that did not resolve
 	lead string // the description's first sentence, once it has been needed
+
+	selector      string              // in words, the discriminator's value for this alternative
+	intersected   []*Schema           // the schemas that this one is the intersection of
+	intersections map[*Schema]*Schema // of this schema with others
 }
 
 // remarks describe a value without constraining it.
@@ -50,7 +55,7 @@ type shape struct {
 	required   []string
 	extra      *Schema // additionalProperties
 	closed     bool    // additionalProperties: false
-	patterned  bool    // has patternProperties, which we do not show
+	extended   bool    // by properties that we do not show: patternProperties, or those of subtypes
 	items      *Schema
 	tuple      []*Schema
 	choices    [][]*Schema // each list is an anyOf or a oneOf
@@ -81,6 +86,12 @@ func File() *Schema {
 // ObjectOf returns the schema of an object with the given members.
 func ObjectOf(properties []Property, required []string) *Schema {
 	return &Schema{shape: &shape{declared: Object, types: Object, properties: properties, required: required}}
+}
+
+// ListOrText returns the schema of a sequence, given as an array or already written out.
+func ListOrText(item *Schema) *Schema {
+	list := &Schema{shape: &shape{declared: Array, types: Array, items: item}}
+	return &Schema{shape: &shape{choices: [][]*Schema{{list, Text()}}}}
 }
 
 // Described returns the schema under another description, unless that is empty.
@@ -120,11 +131,35 @@ func (s *Schema) Err() error { return s.read().err }
 // IsFile reports whether the value stands for bytes.
 func (s *Schema) IsFile() bool { return s.read().file }
 
+// HoldsFiles reports whether the value is a file or an array of them, in every alternative.
+func (s *Schema) HoldsFiles() bool {
+	holds := func(s *Schema) bool { return s.IsFile() || s.items != nil && s.items.IsFile() }
+	return holds(s) || len(s.choices) > 0 &&
+		!slices.ContainsFunc(s.choices[0], func(branch *Schema) bool { return !holds(branch) && branch.Types() != Null })
+}
+
 // IsBase64 reports whether the value is base64 text on the wire too.
 func (s *Schema) IsBase64() bool { return s.read().base64 }
 
 // Enum returns the valid values as JSON, or nothing if any value of the type will do.
-func (s *Schema) Enum() []string { return s.read().enum }
+func (s *Schema) Enum() (values []string) {
+	if len(s.read().enum) > 0 || len(s.choices) == 0 {
+		return s.enum
+	}
+	for _, branch := range s.choices[0] { // OpenAPI 3.1 describes each value as a const of its own.
+		if len(branch.read().enum) == 0 {
+			return nil
+		}
+		for _, raw := range branch.enum {
+			value, _ := s.declared.Coerce(gjson.Parse(raw))
+			values = append(values, value.Raw)
+		}
+	}
+	return values
+}
+
+// Extra returns the schema of the members that an object does not declare, or nil.
+func (s *Schema) Extra() *Schema { return s.read().extra }
 
 // Items returns the schema of an array's items, or nil.
 func (s *Schema) Items() *Schema {
@@ -146,14 +181,14 @@ func (s *Schema) Properties() []Property {
 // Types returns the types that the value may have.
 func (s *Schema) Types() Types {
 	sh := s.read().shape
-	if sh.types != 0 || sh.united || len(sh.choices) == 0 {
+	if sh.declared != 0 || len(sh.listed) > 0 || sh.united || len(sh.choices) == 0 {
 		return sh.types
 	}
-	sh.united = true // An alternative that leads back here sees "any type".
+	sh.united = true // An alternative that leads back here sees only the types that the keywords imply.
 	var union Types
 	for _, branch := range sh.choices[0] {
 		if branch.Types() == 0 {
-			return 0
+			return sh.types
 		}
 		union |= branch.Types()
 	}

@@ -34,7 +34,7 @@ func encodeBody(b *catalog.Body, value gjson.Result) (body []byte, contentType s
 	case mediatype.Multipart:
 		return encodeMultipart(b, value)
 	case mediatype.Text:
-		body, err = encodeText(plain(value), b.MediaType)
+		body, err = encodeText(value, b.MediaType)
 		return body, b.MediaType, err
 	default:
 		body, err = decodeFile(value)
@@ -42,9 +42,16 @@ func encodeBody(b *catalog.Body, value gjson.Result) (body []byte, contentType s
 	}
 }
 
-// encodeText writes text in the charset that its media type declares.
-func encodeText(text, mediaType string) ([]byte, error) {
-	body, err := charset(mediaType).NewEncoder().Bytes([]byte(text))
+// encodeText writes a string, or the items of a sequence, in the charset that its media type declares.
+func encodeText(value gjson.Result, mediaType string) ([]byte, error) {
+	text := []byte(value.Str)
+	if value.IsArray() {
+		prefix, _ := mediatype.Sequence(mediaType)
+		for _, item := range value.ForEach {
+			text = append(text, prefix+compact(item)+"\n"...)
+		}
+	}
+	body, err := charset(mediaType).NewEncoder().Bytes(text)
 	if err != nil {
 		return nil, fmt.Errorf("has a character that %s cannot hold", mediaType)
 	}
@@ -130,7 +137,11 @@ func encodeMultipart(b *catalog.Body, object gjson.Result) ([]byte, string, erro
 	var out bytes.Buffer
 	w := multipart.NewWriter(&out)
 	for name, value := range object.ForEach {
-		fields, err := partsOf(name.Str, value, b.Fields[name.Str])
+		e, named := b.Fields[name.Str]
+		if !named {
+			e = b.Others
+		}
+		fields, err := partsOf(name.Str, value, e)
 		for i := 0; i < len(fields) && err == nil; i++ {
 			err = writePart(w, fields[i])
 		}

@@ -39,6 +39,10 @@ func TestBody(t *testing.T) {
 		{name: "text in its charset", operation: requestBody("text/plain; charset=iso-8859-1", ""), arguments: `{"body":"é"}`, body: "\xe9"},
 		{name: "text outside its charset", operation: requestBody("text/plain; charset=iso-8859-1", ""), arguments: `{"body":"語"}`, refusal: []string{"iso-8859-1"}},
 		{name: "XML is text", operation: requestBody("application/xml", "schema: {type: object}"), arguments: `{"body":"<a/>"}`, body: "<a/>"},
+		{name: "XML of 3.1 is no file", root: v31, operation: requestBody("application/xml", "schema: {contentMediaType: application/xml}"), arguments: `{"body":"<a/>"}`, body: "<a/>"},
+		{name: "a sequence from its items", root: v32, operation: requestBody("application/json-seq", "itemSchema: {type: object}"), arguments: `{"body":[{"a": 1},{}]}`, body: "\x1e{\"a\":1}\n\x1e{}\n"},
+		{name: "lines from an array", operation: requestBody("application/x-ndjson", "schema: {type: array}"), arguments: `{"body":["a",1]}`, body: "\"a\"\n1\n"},
+		{name: "lines as text", operation: requestBody("application/jsonl", "schema: {type: object}"), arguments: `{"body":"[1]"}`, body: "[1]"},
 		{name: "bytes", operation: requestBody("application/octet-stream", ""), arguments: `{"body":"AP8\n-"}`, body: "\x00\xff\x3e"},
 		{name: "bytes of a range", operation: requestBody("image/*", ""), arguments: `{"body":"iVBORw0KGgo="}`, headers: contentType("image/png")},
 		{name: "not base64", operation: requestBody("application/pdf", ""), arguments: `{"body":"a b!"}`, refusal: []string{"base64"}},
@@ -69,6 +73,18 @@ func TestMultipart(t *testing.T) {
 		{
 			name: "files of 3.1", root: v31, operation: requestBody(kind, "schema: {properties: {a: {}, b: {type: string, contentMediaType: image/gif}, c: {type: string, contentEncoding: base64}}}"),
 			body: `{"a":"aGk=","b":"aGk=","c":"aGk="}`, want: []string{"a true application/octet-stream hi", "b true application/octet-stream hi", "c false  aGk="},
+		},
+		{
+			name: "one file or several", operation: requestBody(kind, "schema: {properties: {f: {anyOf: [{format: binary}, {type: array, items: {format: binary}}]}}}"),
+			body: `{"f":"aGk="}`, want: []string{"f true application/octet-stream hi"},
+		},
+		{
+			name: "files under any name", operation: requestBody(kind, "schema: {properties: {note: {type: string}}, additionalProperties: {format: binary}}"),
+			body: `{"note":"aGk=","f":"aGk="}`, want: []string{"note false  aGk=", "f true application/octet-stream hi"},
+		},
+		{
+			name: "a file without a field", operation: requestBody(kind, "schema: {type: string, format: binary}"),
+			body: `{"file":"aGk="}`, want: []string{"file true application/octet-stream hi"},
 		},
 		{
 			name: "Swagger", root: swagger, operation: parameters("name: f, in: formData, type: file", "name: n, in: formData, type: integer"),

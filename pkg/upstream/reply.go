@@ -10,6 +10,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -43,7 +44,7 @@ func read(response *http.Response, secrets []string) (*Reply, error) {
 		return nil, err
 	}
 	hide := func(text string) string { return auth.RedactText(text, secrets...) }
-	contentType := response.Header.Get("Content-Type")
+	contentType := withXMLCharset(response.Header.Get("Content-Type"), body)
 	reply := &Reply{
 		Status: response.StatusCode, Location: hide(response.Header.Get("Location")),
 		RetryAfter: hide(response.Header.Get("Retry-After")), NextPage: nextPage(hide(strings.Join(response.Header["Link"], ","))),
@@ -100,13 +101,18 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 // classify goes by the content type, and by the bytes only where that does not tell.
 func classify(contentType string, body []byte) (string, mediatype.Kind) {
 	essence, kind := mediatype.Essence(contentType), mediatype.KindOf(contentType)
-	if kind == mediatype.JSON || kind == mediatype.Text {
+	labelled := kind == mediatype.JSON || kind == mediatype.Text
+	if labelled && (bytes.IndexByte(body[:min(len(body), 512)], 0) < 0 || utf8.Valid(body) || charset(contentType) != encoding.Nop) {
 		return essence, kind
 	}
 	sniffed := mediatype.Essence(http.DetectContentType(body))
 	vague := essence == "" || kind != mediatype.Bytes || strings.Contains(contentType, "charset=") ||
 		strings.HasPrefix(essence, "application/vnd.") || strings.HasPrefix(essence, "application/x-")
 	switch {
+	case labelled && strings.HasPrefix(sniffed, "text/"): // UTF-16, by its byte-order mark
+		return essence, kind
+	case labelled: // A download may come under a framework's default type, and reading it as text would destroy it.
+		return sniffed, mediatype.Bytes
 	case !vague || !strings.HasPrefix(sniffed, "text/") || !utf8.Valid(body) && charset(contentType) == encoding.Nop:
 		return cmp.Or(essence, sniffed), mediatype.Bytes
 	case essence == "":
@@ -114,6 +120,17 @@ func classify(contentType string, body []byte) (string, mediatype.Kind) {
 	default:
 		return essence, mediatype.Text
 	}
+}
+
+// withXMLCharset adds to a content type without a charset the one that an XML body declares itself.
+func withXMLCharset(contentType string, body []byte) string {
+	if !bytes.HasPrefix(body, []byte("<?xml")) || !strings.HasSuffix(contentType, "xml") || utf8.Valid(body) {
+		return contentType
+	}
+	if found := regexp.MustCompile(`^[^>]*encoding=["']([\w-]+)`).FindSubmatch(body); found != nil {
+		return contentType + "; charset=" + string(found[1])
+	}
+	return contentType
 }
 
 // charset returns the encoding that a media type declares. For UTF-8, or none, it changes nothing.

@@ -92,7 +92,7 @@ type placeholder struct{ argument, text string }
 func (b *builder) addParameter(p *catalog.Parameter, value gjson.Result) error {
 	switch p.In {
 	case catalog.InPath:
-		if text := plain(value); text == "" || text == "." || text == ".." || text == "[]" || text == "{}" {
+		if text := plain(value); text == "" || text == "." || text == ".." || value.Type == gjson.JSON && len(text) == len("[]") {
 			return errOtherPath
 		}
 		text, err := toText(p.WireName, value, p.Encoding, escapeAll)
@@ -103,7 +103,9 @@ func (b *builder) addParameter(p *catalog.Parameter, value gjson.Result) error {
 		if !httpguts.ValidHeaderFieldValue(text) {
 			return errLineBreak
 		}
-		b.Header.Set(p.WireName, text)
+		if text != "" || value.Type != gjson.JSON { // An empty list is no value, as in the query.
+			b.Header.Set(p.WireName, text)
+		}
 		return err
 	case catalog.InCookie:
 		return b.addCookie(p, value)

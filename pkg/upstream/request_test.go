@@ -94,6 +94,7 @@ func TestPath(t *testing.T) {
 		{name: "dots", route: "get /a/{id}/b", operation: text, arguments: `{"id":".."}`, refusal: []string{"id"}},
 		{name: "dots in an array", route: "get /a/{id}/b", operation: parameters("name: id, in: path"), arguments: `{"id":[".."]}`, refusal: []string{"id"}},
 		{name: "array of nothing", route: "get /a/{id}", operation: parameters("name: id, in: path"), arguments: `{"id":[""]}`, refusal: []string{"id"}},
+		{name: "braces as text", route: "get /a/{id}", operation: parameters("name: id, in: path"), arguments: `{"id":"{}"}`, target: "/a/%7B%7D"},
 		{name: "dots by a label", route: "get /a/{id}", operation: parameters("name: id, in: path, style: label"), arguments: `{"id":["."]}`, refusal: []string{"id"}},
 	})
 }
@@ -146,6 +147,7 @@ func TestQuery(t *testing.T) {
 func TestHeadersAndCookies(t *testing.T) {
 	runWireCases(t, []wireCase{
 		{name: "not percent-encoded", operation: parameters("name: X-A, in: header"), arguments: `{"X-A":["a b","c/%"]}`, headers: map[string]string{"X-A": "a b,c/%"}},
+		{name: "an empty list", operation: parameters("name: User-Agent, in: header"), arguments: `{"User-Agent":[]}`, headers: map[string]string{"User-Agent": "v2-mcp"}},
 		{name: "cookies", operation: parameters("name: a, in: cookie", "name: b, in: cookie"), arguments: `{"a":"x; y=z","b":[1,2]}`, headers: map[string]string{"Cookie": "a=x%3B%20y%3Dz; b=1; b=2"}},
 		{name: "cookie style", root: v32, operation: parameters("name: a, in: cookie, style: cookie"), arguments: `{"a":"x/y="}`, headers: map[string]string{"Cookie": "a=x/y="}},
 		{name: "cookie style with a semicolon", root: v32, operation: parameters("name: a, in: cookie, style: cookie"), arguments: `{"a":"x; b=y"}`, refusal: []string{"semicolon"}},
@@ -169,6 +171,7 @@ func TestArguments(t *testing.T) {
 		"name: level, in: query, schema: {type: number, enum: [1, 2.5]}",
 		"name: ids, in: query, schema: {type: array, items: {type: integer}}",
 		"name: maybe, in: query, schema: {anyOf: [{enum: [a]}, {type: 'null'}]}",
+		"name: sort, in: query, schema: {type: string, oneOf: [{const: new}, {const: 1}]}",
 	)
 	cases := []wireCase{
 		{name: "string forms", arguments: `{"size":"7","draft":"true","level":"2.50","ids":"[1,\"2\"]"}`, target: "/x?size=7&draft=true&level=2.50&ids=1&ids=2"},
@@ -179,6 +182,8 @@ func TestArguments(t *testing.T) {
 		{name: "huge exponent", arguments: `{"size":1e999999999}`, refusal: []string{"size must be an integer"}},
 		{name: "item", arguments: `{"size":1,"ids":["a"]}`, refusal: []string{"each item of ids must be an integer"}},
 		{name: "optional enum", arguments: `{"size":1,"maybe":"b"}`, refusal: []string{"maybe must be one of"}},
+		{name: "enum of consts", arguments: `{"size":1,"sort":"old"}`, refusal: []string{"sort must be one of", "new"}},
+		{name: "one of the consts", arguments: `{"size":1,"sort":"1"}`, target: "/x?size=1&sort=1"},
 		{name: "every fault at once", arguments: `{"stat":1,"draft":"yes","state":"Open"}`, refusal: []string{"no argument stat", "size is required", "draft must be a boolean", "open", "shut"}},
 		{name: "no object", arguments: `[1]`, refusal: []string{"JSON object"}},
 	}
