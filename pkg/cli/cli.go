@@ -48,7 +48,9 @@ func New(env settings.Environment, version string) *cobra.Command {
 	root.PersistentFlags().BoolVar(&p.options.RemoteSpec, "remote-spec", false, "load the broker's document from the broker")
 	query := viewFlags(root, "toolsets", "tools", "write", "mode", "jq")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		p.startLog(cmd)
+		log := command.NewQueue(cmd.ErrOrStderr())
+		defer log.Close()
+		p.startLog(log)
 		in, restore, polled := command.Polled(cmd.InOrStdin())
 		defer restore()
 		if !polled { // A read that blocks would hold the only CPU.
@@ -64,7 +66,7 @@ func New(env settings.Environment, version string) *cobra.Command {
 		defer g.Upstream.Close()
 		p.warnIfUseless(g)
 		if isTerminal(cmd.InOrStdin()) {
-			fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for an MCP client on stdin. Ctrl-C stops; --help lists the commands.")
+			fmt.Fprintln(log, "Waiting for an MCP client on stdin. Ctrl-C stops; --help lists the commands.")
 		}
 		return g.Server.ServeStdio(cmd.Context(), view, in, cmd.OutOrStdout())
 	}
@@ -90,9 +92,9 @@ func (p *program) hide(text string) string {
 	return auth.RedactText(text, strings.TrimSpace(p.env.Getenv(auth.KeyVariable)), strings.TrimSpace(p.env.Getenv(gateway.TokenVariable)))
 }
 
-func (p *program) startLog(cmd *cobra.Command) {
+func (p *program) startLog(out io.Writer) {
 	command.OutlastReaders()
-	p.options.Log = telemetry.New(command.Terminal(cmd.ErrOrStderr()), "")
+	p.options.Log = telemetry.New(command.Terminal(out), "")
 }
 
 // warnIfUseless logs what lets a server start, but keeps its tools from working.

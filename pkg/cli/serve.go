@@ -24,7 +24,7 @@ func (p *program) serve() *cobra.Command {
 		if *maxCalls < 1 {
 			return errors.New("--max-calls must be at least 1")
 		}
-		p.startLog(cmd)
+		p.startLog(cmd.ErrOrStderr())
 		g, err := p.open(cmd)
 		if err != nil {
 			return err
