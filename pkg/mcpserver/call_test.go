@@ -105,3 +105,11 @@ func TestLongTextArrivesWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestTextErrorThatParsesAsJSONKeepsItsStatus(t *testing.T) {
+	g := testkit.NewGateway(t, testkit.Config{Document: testkit.Document("get /x", "", "")})
+	g.API.Reply(http.StatusConflict, "text/plain", "0")
+	if got := g.Call("", "op", "{}"); !got.IsError() || !strings.Contains(got.Text(), "409 Conflict. It said: 0") {
+		t.Errorf("got %s", got.Body)
+	}
+}

@@ -60,10 +60,11 @@ func errorResult(text []byte) *Result {
 
 // present turns a reply into a result.
 func (s *Server) present(op *catalog.Operation, reply *upstream.Reply) (*Result, error) {
-	failed := reply.Status/100 != 2
-	empty := len(reply.Body) == 0 || reply.Kind != mediatype.Bytes && len(bytes.TrimSpace(reply.Body)) == 0
+	failed, content := reply.Status/100 != 2, bytes.TrimSpace(reply.Body)
+	empty := len(reply.Body) == 0 || reply.Kind != mediatype.Bytes && len(content) == 0
+	structured := len(content) > 0 && (content[0] == '{' || content[0] == '[')
 	// APIs often mislabel their errors, and an envelope must arrive intact whatever its label.
-	if !empty && (reply.Kind == mediatype.JSON || failed && reply.Status >= 400) {
+	if !empty && (reply.Kind == mediatype.JSON || structured && reply.Status >= 400) {
 		text, err := indent(reply.Body, s.maxResult)
 		switch {
 		case err == nil && failed && reply.Status/100 != 3:
@@ -72,7 +73,7 @@ func (s *Server) present(op *catalog.Operation, reply *upstream.Reply) (*Result,
 			return textResult(text), nil
 		case errors.Is(err, errIndentedTooLarge):
 			return nil, upstream.TooLarge(s.maxResult)
-		case errors.Is(err, io.ErrUnexpectedEOF) && !failed && bytes.ContainsAny(bytes.TrimSpace(reply.Body)[:1], "{["):
+		case errors.Is(err, io.ErrUnexpectedEOF) && !failed && structured:
 			// Without a length or chunks, HTTP itself cannot tell that a reply was cut off.
 			return nil, apierror.New(apierror.UpstreamError, "The API's JSON reply stops before its end.")
 		}
