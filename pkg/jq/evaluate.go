@@ -2,6 +2,7 @@ package jq
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -28,14 +29,14 @@ func decode(input []byte) (value any, err error) {
 	return value, nil
 }
 
-func evaluate(source string, input any, maxOutput int) answer {
+func evaluate(ctx context.Context, source string, input any, maxOutput int) answer {
 	code, err := compile(source)
 	if err != nil {
 		return failure(err)
 	}
 	var text []byte
 	count := 0
-	for outputs := code.Run(input); ; count++ {
+	for outputs := code.RunWithContext(ctx, input); ; count++ {
 		value, more := outputs.Next()
 		err, failed := value.(error)
 		if halt, ok := errors.AsType[*gojq.HaltError](err); !more || ok && halt.Value() == nil {

@@ -1,13 +1,16 @@
 package jq
 
 import (
+	"context"
 	"encoding/gob"
 	"fmt"
 	"math"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -15,8 +18,10 @@ import (
 const (
 	// workerName is the name that a worker is started under, and is listed by.
 	workerName = "v2-mcp-jq-worker"
-	// watchEvery is short enough that a filter touches only a few MB more than it is allowed.
+	// watchEvery is short enough that a filter touches little more than it is allowed.
 	watchEvery = 2 * time.Millisecond
+	// maxRequests is how many watches may pass before a filter that is far over its allowance has paused.
+	maxRequests = 10
 	// maxIdleMemory ends a worker after a large job, so that it does not wait with that memory.
 	maxIdleMemory = 48 << 20
 )
@@ -75,13 +80,18 @@ func watch(j job) answer {
 		return answer{Failure: "the reply is not one JSON value: " + err.Error()}
 	}
 	allowance := int64(j.allowance())
-	// The collector keeps garbage within the allowance. It runs beside the filter, so it needs some slack.
-	soft := memory() + allowance
-	hard := soft + allowance/2
-	debug.SetMemoryLimit(soft)
+	limit := memory() + allowance
+	debug.SetMemoryLimit(limit)
 
 	done := make(chan answer, 1)
-	go func() { done <- evaluate(j.Source, input, j.MaxOutput) }()
+	// The collector runs beside the filter and may fall behind. Only with the filter paused can garbage be told from what it holds.
+	pause := &checkpoint{Context: context.Background(), visit: func() {
+		if debug.FreeOSMemory(); memory() > limit {
+			done <- j.outOfMemory()
+			runtime.Goexit()
+		}
+	}}
+	go func() { done <- evaluate(pause, j.Source, input, j.MaxOutput) }()
 	late, ticker := time.After(MaxTime), time.NewTicker(watchEvery)
 	defer ticker.Stop()
 	for {
@@ -91,11 +101,31 @@ func watch(j job) answer {
 		case <-late:
 			return answer{Last: true, Failure: fmt.Sprintf("it needs more than the time limit of %v; do less work in it", MaxTime)}
 		case <-ticker.C:
-			if memory() > hard {
+			// A filter that stays inside one built-in function reaches no checkpoint.
+			if excess := memory() - limit; excess > allowance/4 && pause.request() > maxRequests && excess > 2*allowance {
 				return j.outOfMemory()
 			}
 		}
 	}
+}
+
+// A checkpoint is a context that never ends. gojq asks it before each instruction, which is a chance to pause the filter.
+type checkpoint struct {
+	context.Context
+	requests atomic.Int32 // since the last visit; far below 0 during one
+	visit    func()
+}
+
+// request asks for a visit, and returns how many requests in a row have not had one.
+func (c *checkpoint) request() int32 { return c.requests.Add(1) }
+
+func (c *checkpoint) Done() <-chan struct{} {
+	if c.requests.Load() > 0 {
+		c.requests.Store(math.MinInt32)
+		c.visit()
+		c.requests.Store(0)
+	}
+	return nil
 }
 
 // memory returns the bytes that the process holds, as [debug.SetMemoryLimit] counts them.
