@@ -54,8 +54,9 @@ func serverPath(node document.Node) string {
 
 func cleanBase(base string) string { return strings.TrimSuffix(path.Clean("/"+base), "/") }
 
-// splitPathKey drops a fragment, with which documents tell apart operations that share a path.
-func splitPathKey(key string) (path, query string) {
+// SplitPathKey returns the path and query of a key in paths. It drops a fragment,
+// with which documents tell apart operations that share a path.
+func SplitPathKey(key string) (path, query string) {
 	key, _, _ = strings.Cut(key, "#")
 	path, query, _ = strings.Cut(key, "?")
 	// An RFC 6570 query expression, as in /search{?q}, only repeats the query parameters.

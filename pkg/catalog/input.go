@@ -74,7 +74,7 @@ func (c *Catalog) parse(op *Operation) (in *Input, err error) {
 		return nil, errors.New("its method is not valid in HTTP")
 	}
 	in = &Input{BasePath: c.basePath(op)}
-	in.Path, in.Query = splitPathKey(op.Path)
+	in.Path, in.Query = SplitPathKey(op.Path)
 	in.QueriesOnly = !op.Write && graphql.IsEndpoint(in.BasePath+in.Path)
 	var schemes []Credential
 	in.Credential, schemes = c.security(op)

@@ -57,7 +57,7 @@ func toolsetName(tag string) string {
 
 // firstNoun returns the first segment of a path that says what the path is about.
 func firstNoun(path string) string {
-	path, _ = splitPathKey(path)
+	path, _ = SplitPathKey(path)
 	for segment := range strings.SplitSeq(strings.ToLower(path), "/") {
 		if segment != "" && segment != "api" && segment != "rest" && !strings.Contains(segment, "{") && !isVersion(segment) {
 			return segment

@@ -54,11 +54,9 @@ func (s *Server) detours(method string) []detour {
 
 // fillPath writes the path of a path key with value in each placeholder.
 func fillPath(key string, quote func(string) string, value string) string {
-	if end := strings.IndexAny(key, "?#"); end >= 0 {
-		key = strings.TrimSuffix(key[:end], "{") // as in /search{?q}
-	}
+	template, _ := catalog.SplitPathKey(key)
 	var path strings.Builder
-	for literal, name := range catalog.Pieces("/" + strings.Trim(key, "/")) {
+	for literal, name := range catalog.Pieces("/" + strings.Trim(template, "/")) {
 		if path.WriteString(quote(literal)); name != "" {
 			path.WriteString(value)
 		}

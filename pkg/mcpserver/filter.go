@@ -5,12 +5,12 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/modernloop/v2-mcp/pkg/apierror"
 	"github.com/modernloop/v2-mcp/pkg/catalog"
 	"github.com/modernloop/v2-mcp/pkg/jq"
+	"github.com/modernloop/v2-mcp/pkg/jsonshape"
 	"github.com/modernloop/v2-mcp/pkg/mediatype"
 	"github.com/modernloop/v2-mcp/pkg/upstream"
 )
@@ -56,8 +56,7 @@ func takeFilter(view View, name string, arguments upstream.Arguments) (*filter, 
 
 // suits reports whether the reply is one that a filter runs on: successful, and JSON.
 func (f *filter) suits(reply *upstream.Reply) bool {
-	return f != nil && reply.Status/100 == 2 && reply.Kind == mediatype.JSON &&
-		jsontext.Value(reply.Body).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return f != nil && reply.Status/100 == 2 && reply.Kind == mediatype.JSON && jsonshape.Valid(reply.Body)
 }
 
 func (s *Server) applyFilter(ctx context.Context, f *filter, json []byte) (*Result, error) {
