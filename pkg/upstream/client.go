@@ -13,6 +13,7 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"regexp"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -163,7 +164,7 @@ func (a *attempt) sign(out *http.Request) {
 }
 
 // quotation finds what net/http quotes from a bad reply. That may be a piece of a secret, which redaction would not know.
-var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+var quotation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
 
 // failure explains an error from sending or, if there is a response, from reading it.
 func (c *Client) failure(ctx context.Context, a *attempt, response *http.Response, err error) error {
@@ -184,7 +185,7 @@ func (c *Client) failure(ctx context.Context, a *attempt, response *http.Respons
 		failure = apierror.New(apierror.UpstreamUnreachable,
 			"Cannot connect to %s: %v. Check that the API is up and that %s names it.", c.base.Host, err, BaseURLVariable)
 	default:
-		failure = apierror.New(apierror.UpstreamError, "The API gave no complete reply: %s.", quotation.ReplaceAllString(err.Error(), `"…"`))
+		failure = apierror.New(apierror.UpstreamError, "The API gave no complete reply: %s.", quotation().ReplaceAllString(err.Error(), `"…"`))
 		advice = " Try again later."
 	}
 	if response != nil {
