@@ -33,7 +33,7 @@ func leaveMidCall(t *testing.T, g *testkit.Gateway, hold *testkit.Hold, message 
 		t.Fatal(err)
 	}
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	if response, err := (keyed{server.Client().Transport}).RoundTrip(request); err == nil {
+	if response, err := (testkit.Keyed{RoundTripper: server.Client().Transport}).RoundTrip(request); err == nil {
 		response.Body.Close()
 		t.Fatalf("got %s before the API answered", response.Status)
 	}

@@ -71,20 +71,11 @@ func TestNewestRevision(t *testing.T) {
 	}
 }
 
-// keyed adds the key to each request.
-type keyed struct{ http.RoundTripper }
-
-func (k keyed) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+testkit.Key)
-	return k.RoundTripper.RoundTrip(r)
-}
-
 func TestOfficialClient(t *testing.T) {
 	g := testkit.NewGateway(t, testkit.Config{})
 	for _, revision := range append([]string{newest}, handshakes...) {
 		t.Run(revision, func(t *testing.T) {
-			transport := &mcp.StreamableClientTransport{Endpoint: g.URL + endpoint.Path + "?toolsets=orders", HTTPClient: &http.Client{Transport: keyed{g.HTTP.Transport}}}
+			transport := &mcp.StreamableClientTransport{Endpoint: g.URL + endpoint.Path + "?toolsets=orders", HTTPClient: &http.Client{Transport: testkit.Keyed{RoundTripper: g.HTTP.Transport}}}
 			session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 			if err != nil {
 				t.Fatal(err)

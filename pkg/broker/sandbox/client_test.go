@@ -16,21 +16,13 @@ import (
 	"github.com/modernloop/v2-mcp/pkg/upstream"
 )
 
-type withKey struct{ http.RoundTripper }
-
-func (k withKey) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+testkit.Key)
-	return k.RoundTripper.RoundTrip(r)
-}
-
 // TestSDKClient runs the whole chain: go-sdk's client, the gateway and the sandbox.
 func TestSDKClient(t *testing.T) {
 	broker, _ := start(t, testkit.Shop)
 	gateway := testkit.NewGateway(t, testkit.Config{Upstream: upstream.Options{BaseURL: broker.URL, Token: auth.Static(testkit.Key)}})
 	connect := func(options string) (session *mcp.ClientSession, names []string) {
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{
-			Endpoint: gateway.URL + endpoint.Path + "?" + options, HTTPClient: &http.Client{Transport: withKey{gateway.HTTP.Transport}},
+			Endpoint: gateway.URL + endpoint.Path + "?" + options, HTTPClient: &http.Client{Transport: testkit.Keyed{RoundTripper: gateway.HTTP.Transport}},
 		}, nil)
 		if err != nil {
 			t.Fatal(err)

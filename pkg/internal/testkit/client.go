@@ -36,6 +36,16 @@ type Client struct {
 	HTTP *http.Client
 }
 
+// Keyed adds [Key] to each request, for clients other than [Client].
+type Keyed struct{ http.RoundTripper }
+
+// RoundTrip implements [http.RoundTripper].
+func (k Keyed) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+Key)
+	return k.RoundTripper.RoundTrip(r)
+}
+
 // A Response is an endpoint's whole answer.
 type Response struct {
 	Status int
